@@ -1,0 +1,24 @@
+"""Fracas ranks the shots of a video by how likely each is to be violent."""
+
+from os import PathLike
+from typing import TYPE_CHECKING
+
+from fracas.errors import FracasError
+
+if TYPE_CHECKING:
+    from fracas.analysis.report import Report
+
+__all__ = ["FracasError", "analyze"]
+
+
+def analyze(path: str | PathLike[str], model: str | PathLike[str] = "default") -> "Report":
+    """Analyse one video with a model given by name or folder. Raises FracasError if it cannot."""
+    # Imported here so that the API process and `fracas --help` do not load the decoder.
+    from pathlib import Path
+
+    from fracas.analysis.analyzer import Analyzer
+    from fracas.model.folder import load_model
+    from fracas.settings import load_settings
+
+    settings = load_settings()
+    return Analyzer(load_model(model, settings), settings).analyze(Path(path))

@@ -1,0 +1,1 @@
+"""Cues: each turns a stretch of video into a vector."""

@@ -1,0 +1,1 @@
+"""SigLIP on ONNX Runtime: getting the weights, writing the graph, running it."""

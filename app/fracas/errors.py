@@ -1,0 +1,125 @@
+"""Every failure that Fracas can explain. `code` is the stable name that API clients see."""
+
+
+class FracasError(Exception):
+    """The message names the cause and, where there is one, the remedy."""
+
+    code = "internal-error"
+    status = 500
+    retryable = False
+
+
+class MediaError(FracasError):
+    status = 422
+
+
+class EmptyFileError(MediaError):
+    code = "empty-file"
+
+
+class NotVideoError(MediaError):
+    code = "not-video"
+    status = 415
+
+
+class NoPictureError(MediaError):
+    code = "no-picture"
+
+
+class EncryptedError(MediaError):
+    code = "encrypted"
+
+
+class UndecodableError(MediaError):
+    code = "undecodable"
+
+
+class UnreadableFileError(MediaError):
+    code = "unreadable-file"
+
+
+class TooLargeError(MediaError):
+    code = "too-large"
+    status = 413
+
+
+class AnalysisCrashedError(MediaError):
+    code = "analysis-crashed"
+
+
+class AnalysisLimitError(MediaError):
+    code = "analysis-limit"
+
+
+class ModelError(FracasError):
+    code = "model-unusable"
+
+
+class UnknownModelError(ModelError):
+    code = "unknown-model"
+    status = 422
+
+
+class SettingsError(FracasError):
+    code = "invalid-settings"
+
+
+class TrainingError(FracasError):
+    code = "invalid-training-input"
+
+
+class SidecarError(FracasError):
+    code = "sidecar-conflict"
+
+
+class InvalidRequestError(FracasError):
+    code = "invalid-request"
+    status = 422
+
+
+class UnauthorizedError(FracasError):
+    code = "unauthorized"
+    status = 401
+
+
+class ForbiddenError(FracasError):
+    code = "forbidden"
+    status = 403
+
+
+class NotFoundError(FracasError):
+    code = "not-found"
+    status = 404
+
+
+class ConflictError(FracasError):
+    code = "conflict"
+    status = 409
+
+
+class RetryableError(FracasError):
+    retryable = True
+
+
+class DownloadError(RetryableError):
+    code = "download-failed"
+    status = 502
+
+
+class WorkerLostError(RetryableError):
+    code = "worker-lost"
+
+
+class QueueFullError(RetryableError):
+    code = "queue-full"
+    status = 429
+
+
+class DiskFullError(RetryableError):
+    code = "disk-full"
+    status = 507
+
+
+class UnavailableError(RetryableError):
+    code = "unavailable"
+    status = 503

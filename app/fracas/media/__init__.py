@@ -1,0 +1,1 @@
+"""Opening, decoding and cutting a video, in one streaming pass."""

@@ -1,0 +1,123 @@
+"""What a file's bytes say about its wholeness. Decoders stop at a truncation without a word."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+MAX_ELEMENTS = 1_000_000
+MATROSKA_SEGMENT = 0x18538067
+# SeekHead, Info, Tracks, Chapters, Attachments, Tags, Cues, Void, CRC-32
+MATROSKA_HEADERS = {0x114D9B74, 0x1549A966, 0x1654AE6B, 0x1043A770, 0x1941A469, 0x1254C367, 0x1C53BB6B, 0xEC, 0xBF}
+MP4_MEDIA_BOXES = {b"mdat", b"moov", b"moof"}
+ASF_DATA = bytes.fromhex("3626b2758e66cf11")
+MXF_HEADER = bytes.fromhex("060e2b34020501010d0102010102")
+
+
+@dataclass(frozen=True)
+class Layout:
+    truncated: bool = False
+    media_offset: int | None = None  # where the first packet should be, if the format tells
+
+
+def inspect_layout(path: Path, format_name: str) -> Layout:
+    size = path.stat().st_size
+    with path.open("rb") as file:
+        if format_name == "matroska":
+            return _matroska(file, size)
+        check = _TRUNCATION_CHECKS.get(format_name)
+        return Layout(truncated=check(file, size) if check else False)
+
+
+def _read(file: BinaryIO, offset: int, count: int) -> bytes:
+    file.seek(offset)
+    return file.read(count)
+
+
+def _ebml_element(file: BinaryIO, offset: int) -> tuple[int, int, int | None]:
+    """An element's id, where its content starts, and its length (None if written as unknown)."""
+    header = _read(file, offset, 20).ljust(20, b"\0")
+    id_bytes = 9 - header[0].bit_length()
+    length_bytes = 9 - header[id_bytes].bit_length()
+    unknown = (1 << 7 * length_bytes) - 1
+    length = int.from_bytes(header[id_bytes : id_bytes + length_bytes]) & unknown
+    return int.from_bytes(header[:id_bytes]), offset + id_bytes + length_bytes, None if length == unknown else length
+
+
+def _matroska(file: BinaryIO, size: int) -> Layout:
+    offset, truncated = 0, False
+    for count in range(MAX_ELEMENTS):
+        if offset >= size:
+            break
+        element, content, length = _ebml_element(file, offset)
+        if element == MATROSKA_SEGMENT:
+            offset, truncated = content, length is not None and content + length > size
+        elif length is not None and (count == 0 or element in MATROSKA_HEADERS):
+            offset = content + length
+        else:
+            break
+    return Layout(truncated, offset)
+
+
+def _mp4(file: BinaryIO, size: int) -> bool:
+    offset = 0
+    for _ in range(MAX_ELEMENTS):
+        header = _read(file, offset, 16)
+        length = int.from_bytes(header[:4])
+        if length == 1:
+            length = int.from_bytes(header[8:])
+        if len(header) < 8 or length < 8:
+            break
+        offset += length
+        if offset > size:
+            return header[4:8] in MP4_MEDIA_BOXES  # phones append trailers that are no boxes
+    return False
+
+
+def _avi(file: BinaryIO, size: int) -> bool:
+    offset = 0
+    while (header := _read(file, offset, 8))[:4] == b"RIFF":
+        length = int.from_bytes(header[4:], "little")
+        if length == 0xFFFFFFFF:  # written to a pipe
+            break
+        if offset + 8 + length > size:
+            return True
+        offset += 8 + length + length % 2
+    return False
+
+
+def _asf(file: BinaryIO, size: int) -> bool:
+    offset = min(int.from_bytes(_read(file, 16, 8), "little"), size)
+    data = _read(file, offset, 24)
+    return data.startswith(ASF_DATA) and offset + int.from_bytes(data[16:], "little") > size
+
+
+def _flv(file: BinaryIO, size: int) -> bool:
+    """A whole file ends with the length of its last tag."""
+    length = int.from_bytes(_read(file, size - 4, 4))
+    return length > size - 4 or int.from_bytes(_read(file, size - 3 - length, 3)) + 11 != length
+
+
+def _mxf(file: BinaryIO, size: int) -> bool:
+    """The header partition says where the footer is."""
+    header = _read(file, 0, 64)
+    if not header.startswith(MXF_HEADER):
+        return False
+    pack = 17 + (header[16] & 0x7F if header[16] & 0x80 else 0)
+    return int.from_bytes(header[pack + 24 : pack + 32]) >= size
+
+
+def _ogg(file: BinaryIO, size: int) -> bool:
+    """A whole file's last page has the end-of-stream flag."""
+    page = _read(file, max(size - 2**16, 0), 2**16).rpartition(b"OggS\0")[2]
+    return not (page and page[0] & 4)
+
+
+_TRUNCATION_CHECKS: dict[str, Callable[[BinaryIO, int], bool]] = {
+    "mov": _mp4,
+    "avi": _avi,
+    "asf": _asf,
+    "flv": _flv,
+    "mxf": _mxf,
+    "ogg": _ogg,
+}

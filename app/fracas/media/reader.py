@@ -1,0 +1,99 @@
+"""The single pass over a file: sound chunks and stretches of picture out, the timeline at the end."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import av
+
+from fracas.errors import NoPictureError, UndecodableError
+from fracas.media.container import check_claimed_length, claimed_seconds, open_media
+from fracas.media.decoder import Decoder
+from fracas.media.frames import Frame, shrink
+from fracas.media.gaps import MIN_GAP_SECONDS, Gap
+from fracas.media.shots import mark_cuts, mark_dissolves, mark_fades
+from fracas.media.sound import SoundChunk, SoundMixer
+from fracas.media.spans import Span, split, subtract
+from fracas.media.stretches import STRETCH_SECONDS, Stretch, even_out, into_stretches, keep_stills
+from fracas.settings import Settings
+
+
+@dataclass(frozen=True)
+class Timeline:
+    duration: float
+    width: int  # as displayed; 0 for a sound file
+    height: int
+    has_audio: bool
+    shots: list[Span]
+    stretches: list[Span]  # each lies inside one shot
+    gaps: list[Gap]
+
+
+def read_media(
+    path: Path,
+    settings: Settings,
+    *,
+    on_sound: Callable[[SoundChunk], None],
+    on_stretch: Callable[[Stretch], None],
+    on_progress: Callable[[float], None] = lambda _: None,
+    allow_sound_only: bool = False,
+) -> Timeline:
+    with open_media(path, settings) as container:
+        if claimed_seconds(container) > settings.max_video_hours * 3600:
+            check_claimed_length(path, settings)
+        decoder = Decoder(path, container, settings)
+        if decoder.picture is None and not (allow_sound_only and decoder.sound):
+            raise NoPictureError("The file has no picture, only sound or cover art. Send the video itself.")
+        mixer = SoundMixer(on_sound)
+        size = (0, 0)
+
+        def small_frames() -> Iterator[Frame]:
+            nonlocal size
+            for time, source in decoder.frames(mixer.add):
+                frame = shrink(time, source)
+                if size == (0, 0) and decoder.picture:
+                    size = _displayed_size(decoder.picture, source, frame.turns)
+                yield frame
+
+        starts: list[tuple[float, bool]] = []
+        frames = mark_fades(mark_cuts(even_out(small_frames())))
+        for stretch in into_stretches(mark_dissolves(keep_stills(frames))):
+            if stretch.end == stretch.frames[-1].time:
+                stretch.end = decoder.picture_clock.end
+            starts.append((stretch.start, stretch.starts_shot))
+            on_stretch(stretch)
+            on_progress(decoder.progress)
+        mixer.flush()
+        timeline = _timeline(decoder, starts, size)
+        if not timeline.shots or (decoder.picture and not starts):
+            raise UndecodableError(
+                "No part of the picture could be decoded. The file is damaged or encrypted, or its picture is over "
+                f"{settings.max_pixels} pixels."
+            )
+        return timeline
+
+
+def _displayed_size(stream: av.VideoStream, source: av.VideoFrame, turns: int) -> tuple[int, int]:
+    width = round(source.width * (stream.sample_aspect_ratio or 1))
+    return (source.height, width) if turns % 2 else (width, source.height)
+
+
+def _timeline(decoder: Decoder, starts: list[tuple[float, bool]], size: tuple[int, int]) -> Timeline:
+    """Sound before or after the picture is a shot of its own; lost picture belongs to no shot."""
+    end = decoder.picture_clock.end
+    if decoder.end - end >= MIN_GAP_SECONDS or not starts:
+        starts, end = [*starts, (end, True)], decoder.end
+    if starts[0][0] >= MIN_GAP_SECONDS:
+        starts = [(0.0, True), *starts]
+    starts[0] = (0.0, True)
+    lost = [Span(round(span.start, 3), round(span.end, 3)) for span in decoder.lost_picture()]
+
+    def spans(times: list[float]) -> list[Span]:
+        times = [round(time, 3) for time in [*times, end]]
+        return list(subtract(map(Span, times, times[1:]), lost))
+
+    stretches = [piece for span in spans([time for time, _ in starts]) for piece in split(span, STRETCH_SECONDS)]
+    gaps = [Gap(round(gap.start, 3), round(gap.end, 3), gap.reason) for gap in decoder.gaps()]
+    duration = round(max([end, *(gap.end for gap in gaps)]), 3)
+    shots = spans([time for time, starts_shot in starts if starts_shot])
+    return Timeline(duration, *size, decoder.sound is not None, shots, stretches, gaps)

@@ -1,0 +1,92 @@
+"""Shots handed on in pieces of about two seconds, so that a long take is never held in memory."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from fracas.media.frames import Bars, ColourConverter, Frame, find_bars, lighten
+
+STRETCH_SECONDS = 2.0
+MAX_STRETCH_SECONDS = 2.8
+STILL_SECONDS = 0.24
+HOLD_SECONDS = 0.5
+MAX_FRAME_RATE = 125
+
+
+@dataclass
+class Stretch:
+    start: float
+    end: float
+    frames: list[Frame]  # never empty, never across a cut
+    starts_shot: bool
+    converter: ColourConverter
+
+    @cached_property
+    def bars(self) -> Bars:
+        return find_bars(self.frames)
+
+    @cached_property
+    def stills(self) -> list[Frame]:
+        """The frames that can be had in colour: about four a second."""
+        return [frame for frame in self.frames if frame.source is not None]
+
+    @cached_property
+    def key_frame(self) -> Frame:
+        """The still nearest the middle, passing over those that a fade or a flash leaves nearly blank."""
+        clearest = max(frame.spread for frame in self.stills)
+        clear = [frame for frame in self.stills if frame.spread >= clearest / 2]
+        return min(clear, key=lambda frame: abs(frame.time - (self.start + self.end) / 2))
+
+    @cached_property
+    def key_picture(self) -> np.ndarray:
+        return self.picture(self.key_frame)
+
+    def picture(self, still: Frame) -> np.ndarray:
+        """(height, width, 3) RGB without black bars."""
+        return self.bars.crop(self.converter.to_rgb(still))
+
+
+def even_out(frames: Iterable[Frame]) -> Iterator[Frame]:
+    """Repeat a picture for as long as a player would hold it, and thin out rates that no screen shows."""
+    last = None
+    for frame in frames:
+        if last and frame.time - last.time < 1 / MAX_FRAME_RATE:
+            continue
+        while last and frame.time - last.time > HOLD_SECONDS:
+            last = replace(last, time=last.time + HOLD_SECONDS / 2)
+            yield replace(last)
+        last = replace(frame)
+        yield frame
+
+
+def keep_stills(frames: Iterable[Frame]) -> Iterator[Frame]:
+    """Let go of all decoded pictures but a few a second and the first of each shot."""
+    kept = -np.inf
+    for frame in frames:
+        if frame.source is not None and (frame.starts_shot or frame.time - kept >= STILL_SECONDS):
+            frame.source, kept = lighten(frame.source), frame.time
+        else:
+            frame.source = None
+        yield frame
+
+
+def into_stretches(frames: Iterable[Frame]) -> Iterator[Stretch]:
+    """The last stretch ends at its last frame's start; the reader knows how long that frame lasts."""
+    converter = ColourConverter()
+    held: list[Frame] = []
+    new_shot, cut_due = True, False
+    for frame in frames:
+        cut_due = bool(held) and (cut_due or frame.starts_shot)
+        if cut_due and frame.source is not None:  # hard cuts always have a still; gradual ones wait for the next
+            yield Stretch(held[0].time, frame.time, held, new_shot, converter)
+            held, new_shot, cut_due = [], True, False
+        held.append(frame)
+        if frame.time - held[0].time > MAX_STRETCH_SECONDS:
+            stills = [index for index, still in enumerate(held) if index and still.source is not None]
+            split = min(stills, key=lambda index: abs(held[index].time - held[0].time - STRETCH_SECONDS))
+            yield Stretch(held[0].time, held[split].time, held[:split], new_shot, converter)
+            held, new_shot = held[split:], False
+    if held:
+        yield Stretch(held[0].time, held[-1].time, held, new_shot, converter)

@@ -1,0 +1,79 @@
+"""All configuration, read from FRACAS_* environment variables."""
+
+import base64
+from pathlib import Path
+from typing import Annotated, Literal
+
+import platformdirs
+from pydantic import (
+    BeforeValidator,
+    ByteSize,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    field_validator,
+)
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from fracas.errors import SettingsError
+
+
+def _split_commas(value: object) -> object:
+    return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
+
+
+def _usable_cores() -> int:
+    import joblib  # unlike os.cpu_count, it honours container limits
+
+    return joblib.cpu_count()
+
+
+CommaSeparated = BeforeValidator(_split_commas)
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="FRACAS_", env_ignore_empty=True)
+
+    data_dir: Path = platformdirs.user_data_path("fracas")
+    cache_dir: Path = platformdirs.user_cache_path("fracas")
+    database_url: str | None = Field(None, repr=False)
+    model: str = "default"
+    models_dir: Path | None = None
+    encoder_dir: Path | None = None
+    threads: PositiveInt = Field(default_factory=_usable_cores)
+    log_level: Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR"], BeforeValidator(str.upper)] = "INFO"
+
+    api_keys: Annotated[list[str], NoDecode, CommaSeparated] = Field([], repr=False)
+    media_roots: Annotated[list[Path], NoDecode, CommaSeparated] = []
+    allowed_hosts: Annotated[list[str], NoDecode, CommaSeparated] = []
+    webhook_secret: str | None = Field(None, repr=False)
+    webhook_delays: Annotated[list[NonNegativeFloat], NoDecode, CommaSeparated] = [5, 30, 300, 1800, 7200, 21600, 43200]
+
+    max_file_size: ByteSize = ByteSize(50 * 10**9)
+    max_video_hours: PositiveFloat = 12
+    max_pixels: PositiveInt = 8192 * 4320
+    max_queued_jobs: PositiveInt = 10_000
+    min_free_disk: ByteSize = ByteSize(10**9)
+    max_analysis_memory: ByteSize = ByteSize(4 * 10**9)
+    max_analysis_hours: PositiveFloat = 24
+    retention_days: PositiveFloat | None = None
+
+    shutdown_seconds: NonNegativeFloat = 5
+    worker_timeout_seconds: PositiveFloat = 30
+
+    @field_validator("webhook_secret")
+    @classmethod
+    def _check_secret(cls, secret: str | None) -> str | None:
+        if secret is not None and len(base64.b64decode(secret.removeprefix("whsec_"), validate=True)) < 24:
+            raise ValueError("must be whsec_ followed by at least 24 random bytes in base64")
+        return secret
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        problems = (f"FRACAS_{str(problem['loc'][0]).upper()}: {problem['msg']}" for problem in error.errors())
+        raise SettingsError("; ".join(problems)) from None

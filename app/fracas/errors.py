@@ -1,5 +1,17 @@
 """Every failure that Fracas can explain. `code` is the stable name that API clients see."""
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
+
+
+def describe_invalid(error: "ValidationError") -> str:
+    """Each problem's place and cause, without the value, which may be a secret."""
+    return "; ".join(
+        f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}".removeprefix(": ") for problem in error.errors()
+    )
+
 
 class FracasError(Exception):
     """The message names the cause and, where there is one, the remedy."""

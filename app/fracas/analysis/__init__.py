@@ -1,0 +1,1 @@
+"""A video and a model to a Report."""

@@ -64,6 +64,10 @@ class Cue(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
     signal: ClassVar[type[Signal]]
     version: ClassVar[int] = 1  # raised when vectors change so much that trained models no longer fit
+    is_score: ClassVar[bool] = False  # its vector is one value that needs no classifier
+
+    def windows(self, track: Track, spans: Sequence[Span]) -> list[np.ndarray]:
+        return track.within(spans)
 
     def learn(self, windows: Sequence[np.ndarray], seed: int, settings: Settings) -> Arrays:
         """What the cue needs before it can describe, such as a dictionary. It sees no labels."""

@@ -1,0 +1,1 @@
+"""Durable jobs: the queue, workers, sources, webhooks and storage."""

@@ -88,11 +88,13 @@ def check_length(seconds: float, settings: Settings) -> None:
         )
 
 
-def check_claimed_length(path: Path, settings: Settings) -> None:
-    """Refuse a video whose header claims too much, if its packets agree, without decoding it first."""
-    with open_media(path, settings) as container, suppress(av.FFmpegError, OSError):
-        origin = start_seconds(container)
-        container.seek(int((origin + settings.max_video_hours * 3600) * av.time_base))
+def last_packet_seconds(container: InputContainer) -> float:
+    """The length according to the packets at the end of the file, without decoding any."""
+    origin, latest = start_seconds(container), 0.0
+    with suppress(av.FFmpegError, OSError):
+        container.seek(int((origin + claimed_seconds(container)) * av.time_base))
+    with suppress(av.FFmpegError, OSError, IndexError):
         for packet in container.demux():
             if packet.pts is not None and packet.time_base:
-                check_length(float(packet.pts * packet.time_base) - origin, settings)
+                latest = max(latest, float(packet.pts * packet.time_base) - origin)
+    return latest

@@ -130,7 +130,9 @@ class Decoder:
                     if packet.size:
                         self._notice_unread_bytes(packet)
                         if stream := chosen.get(packet.stream_index):
-                            self._notice_packet(packet, self.picture_clock if stream is self.picture else self.sound_clock)
+                            self._notice_packet(
+                                packet, self.picture_clock if stream is self.picture else self.sound_clock
+                            )
                             yield stream, packet
                 break
             except IndexError:  # PyAV's flush trips on streams that appeared after the header

@@ -7,7 +7,7 @@ from pathlib import Path
 import av
 
 from fracas.errors import NoPictureError, UndecodableError
-from fracas.media.container import check_claimed_length, claimed_seconds, open_media
+from fracas.media.container import check_length, claimed_seconds, last_packet_seconds, open_media
 from fracas.media.decoder import Decoder
 from fracas.media.frames import Frame, shrink
 from fracas.media.gaps import MIN_GAP_SECONDS, Gap
@@ -24,6 +24,7 @@ class Timeline:
     width: int  # as displayed; 0 for a sound file
     height: int
     has_audio: bool
+    picture: Span  # sound may begin before it and outlast it
     shots: list[Span]
     stretches: list[Span]  # each lies inside one shot
     gaps: list[Gap]
@@ -40,7 +41,8 @@ def read_media(
 ) -> Timeline:
     with open_media(path, settings) as container:
         if claimed_seconds(container) > settings.max_video_hours * 3600:
-            check_claimed_length(path, settings)
+            with open_media(path, settings) as second_look:
+                check_length(last_packet_seconds(second_look), settings)
         decoder = Decoder(path, container, settings)
         if decoder.picture is None and not (allow_sound_only and decoder.sound):
             raise NoPictureError("The file has no picture, only sound or cover art. Send the video itself.")
@@ -60,6 +62,7 @@ def read_media(
         for stretch in into_stretches(mark_dissolves(keep_stills(frames))):
             if stretch.end == stretch.frames[-1].time:
                 stretch.end = decoder.picture_clock.end
+            stretch.aspect = size[0] / size[1]
             starts.append((stretch.start, stretch.starts_shot))
             on_stretch(stretch)
             on_progress(decoder.progress)
@@ -74,7 +77,7 @@ def read_media(
 
 
 def _displayed_size(stream: av.VideoStream, source: av.VideoFrame, turns: int) -> tuple[int, int]:
-    width = round(source.width * (stream.sample_aspect_ratio or 1))
+    width = max(round(source.width * (stream.sample_aspect_ratio or 1)), 1)
     return (source.height, width) if turns % 2 else (width, source.height)
 
 
@@ -96,4 +99,5 @@ def _timeline(decoder: Decoder, starts: list[tuple[float, bool]], size: tuple[in
     gaps = [Gap(round(gap.start, 3), round(gap.end, 3), gap.reason) for gap in decoder.gaps()]
     duration = round(max([end, *(gap.end for gap in gaps)]), 3)
     shots = spans([time for time, starts_shot in starts if starts_shot])
-    return Timeline(duration, *size, decoder.sound is not None, shots, stretches, gaps)
+    picture = Span(decoder.picture_clock.first or 0.0, decoder.picture_clock.end)
+    return Timeline(duration, *size, decoder.sound is not None, picture, shots, stretches, gaps)

@@ -84,7 +84,7 @@ def mark_fades(frames: Iterable[Frame]) -> Iterator[Frame]:
         if frame.spread < BLANK_SPREAD:
             blank = blank or frame.starts_shot or last_spread < 2 * VISIBLE_SPREAD  # a sudden blank is a flash
         elif frame.spread > VISIBLE_SPREAD:
-            gradual = BLANK_SPREAD / 2 < last_spread or frame.spread < 4 * VISIBLE_SPREAD
+            gradual = last_spread > BLANK_SPREAD / 2 or frame.spread < 4 * VISIBLE_SPREAD
             if shown and blank and gradual and frame.time - last_cut > TRANSITION_SECONDS:
                 frame.starts_shot, last_cut = True, frame.time
             shown, blank = True, False
@@ -135,6 +135,9 @@ def _dissolve_middle(steps: list[Frame]) -> Frame | None:
         if np.linalg.norm(whole) < MIN_BLEND_STRAIGHTNESS * lengths.sum() or lengths.max() > lengths.sum() / 2:
             continue
         flow = OpticalFlow()
-        if min(flow.unexplained(a.grey, b.grey) for a, b in pairwise(steps[-reach - 2 : -reach + 1])) >= MIN_BLEND_UNEXPLAINED:
+        if (
+            min(flow.unexplained(a.grey, b.grey) for a, b in pairwise(steps[-reach - 2 : -reach + 1]))
+            >= MIN_BLEND_UNEXPLAINED
+        ):
             return middle
     return None

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from fracas.media.flow import Movement, measure_movements
 from fracas.media.frames import Bars, ColourConverter, Frame, find_bars, lighten
 
 STRETCH_SECONDS = 2.0
@@ -22,6 +23,7 @@ class Stretch:
     frames: list[Frame]  # never empty, never across a cut
     starts_shot: bool
     converter: ColourConverter
+    aspect: float = 1.0  # width over height as displayed, bars included
 
     @cached_property
     def bars(self) -> Bars:
@@ -42,6 +44,10 @@ class Stretch:
     @cached_property
     def key_picture(self) -> np.ndarray:
         return self.picture(self.key_frame)
+
+    @cached_property
+    def movements(self) -> list[Movement]:
+        return measure_movements([(frame.time, self.bars.crop(frame.grey)) for frame in self.frames])
 
     def picture(self, still: Frame) -> np.ndarray:
         """(height, width, 3) RGB without black bars."""

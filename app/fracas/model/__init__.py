@@ -1,0 +1,1 @@
+"""A trained recipe: classifiers, fusion, and the folder that stores them."""

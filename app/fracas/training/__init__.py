@@ -1,0 +1,1 @@
+"""Label files, fitting and evaluation."""

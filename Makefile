@@ -1,0 +1,53 @@
+PYTHON ?= python3
+BIN := .venv/bin
+SERVE_ARGS ?=
+
+.PHONY: serve test lint models figures bench
+
+# The encoder is fetched here so that its download shows a progress bar.
+serve: .venv/installed
+	$(if $(FRACAS_MODEL),,$(BIN)/fracas models fetch)
+	$(BIN)/fracas serve $(SERVE_ARGS)
+
+test: .venv/installed-dev
+	$(BIN)/fracas models fetch
+	$(BIN)/pytest -n 2 $(TEST_ARGS)
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# DATA holds sounds/, fights/ and films/; CLIPS holds film.csv, everyday.csv, hockey.csv and their clips.
+MODELS ?= default mm2013 mediaeval2014
+models: .venv/installed
+	for model in $(MODELS); do \
+	  $(BIN)/fracas train "$(DATA)/sounds/labels.csv" "$(DATA)/fights/labels.csv" \
+	    --calibrate-on "$(CLIPS)/film.csv" --calibrate-on "$(CLIPS)/everyday.csv" \
+	    --credit "fights: Aktı, Tataroğlu and Ekenel, Vision-based Fight Detection from Surveillance Cameras, IPTA 2019; MIT" \
+	    --credit "film.csv, everyday.csv: third parties' clips, model-labelled; used for fusion and thresholds only" \
+	    --recipe $$model --out models/$$model --overwrite || exit; \
+	done
+
+figures: .venv/installed
+	$(BIN)/python benchmarks/accuracy.py "$(DATA)" "$(CLIPS)"
+
+# PySceneDetect gets its own environment, since its OpenCV build clashes with the headless one.
+bench: .venv/installed .venv/yardstick
+	$(BIN)/python benchmarks/speed.py "$(FILM)" --scenedetect .venv/yardstick/bin/scenedetect $(BENCH_ARGS)
+
+.venv/installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/installed-dev: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	touch $@ .venv/installed
+
+.venv/yardstick: | $(BIN)/python
+	$(PYTHON) -m venv $@
+	$@/bin/python -m pip install --quiet scenedetect || { rm -r $@; exit 1; }
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv

@@ -1,0 +1,90 @@
+"""Raw cue scores to a report: fuse them, rank the shots, and own up to what was not analysed."""
+
+from bisect import bisect_left
+from collections.abc import Callable
+
+import numpy as np
+
+from fracas.analysis.report import Gap, ModelInfo, Report, Shot, Video, Window
+from fracas.analysis.scenes import find_scenes, main_reasons, summarise
+from fracas.media.gaps import MIN_GAP_SECONDS
+from fracas.media.reader import Timeline
+from fracas.media.spans import Span, merge
+from fracas.model.model import Model
+
+DIGITS = 4
+
+
+def build_report(
+    model: Model, name: str, timeline: Timeline, raw: np.ndarray, reasons: Callable[[int], list[str]] = lambda _: []
+) -> Report:
+    """`raw` is (windows, cues); `reasons` gives those of a window by its index."""
+    spans = model.recipe.windows_of(timeline)
+    no_input = np.isnan(raw[:, [list(model.cues).index(cue) for cue in model.recipe.fusion.cues]]).all(axis=1)
+    middles = np.array(spans).mean(axis=1)
+    has_picture = (timeline.picture.start <= middles) & (middles <= timeline.picture.end)
+    scores = model.fusion.scores(raw, spans, model.recipe)
+    scores[np.isnan(raw).all(axis=1) & ~has_picture] = 0  # silence with no picture: nothing is there
+    windows = [
+        Window(
+            start=span.start,
+            end=span.end,
+            score=score,
+            cues={cue: None if np.isnan(value) else value for cue, value in zip(model.cues, cues, strict=True)},
+            reasons=reasons(index) if score >= model.thresholds.low else [],
+        )
+        for index, (span, score, cues) in enumerate(
+            zip(spans, scores.round(DIGITS).tolist(), model.fusion.cue_scores(raw).round(DIGITS).tolist(), strict=True)
+        )
+    ]
+    gaps = [Gap(start=gap.start, end=gap.end, reason=gap.reason) for gap in timeline.gaps]
+    for span in merge(spans[index] for index in np.flatnonzero(no_input & has_picture)):
+        if span.seconds >= MIN_GAP_SECONDS or no_input.all():
+            gaps.append(Gap(start=span.start, end=span.end, reason="None of this model's cues had any input here."))
+    gaps.sort(key=lambda gap: gap.start)
+    scenes = find_scenes(windows, model.thresholds, "medium")
+    return Report(
+        video=Video(
+            name=name,
+            duration=timeline.duration,
+            width=timeline.width,
+            height=timeline.height,
+            has_audio=timeline.has_audio,
+        ),
+        model=ModelInfo(name=model.name, version=model.version, thresholds=model.thresholds),
+        summary=summarise(windows, scenes, gaps, model.thresholds),
+        shots=_rank(model, timeline.shots, windows),
+        scenes=scenes,
+        windows=windows,
+        gaps=gaps,
+    )
+
+
+def windows_in(windows: list[Window], start: float, end: float) -> list[Window]:
+    first, last = (bisect_left(windows, time, key=lambda window: window.start) for time in (start, end))
+    return windows[first:last]
+
+
+def _rank(model: Model, spans: list[Span], windows: list[Window]) -> list[Shot]:
+    shots = []
+    for index, span in enumerate(spans):
+        own = windows_in(windows, *span)
+        score = max(window.score for window in own)
+        cues = {cue: max((v for w in own if (v := w.cues[cue]) is not None), default=None) for cue in model.cues}
+        level, reasons = model.thresholds.level(score), main_reasons(own)
+        shots.append(
+            Shot(
+                rank=0,
+                index=index,
+                start=span.start,
+                end=span.end,
+                score=score,
+                level=level,
+                cues=cues,
+                reasons=reasons,
+            )
+        )
+    shots.sort(key=lambda shot: -shot.score)
+    for rank, shot in enumerate(shots, 1):
+        shot.rank = rank
+    return shots

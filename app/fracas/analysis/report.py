@@ -1,0 +1,75 @@
+"""The report, as users receive and store it. Times are seconds on the player's clock."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from fracas.model.model import Level, Thresholds
+
+MinLevel = Literal["low", "medium", "high"]
+Verdict = Literal["violent", "nonviolent"]
+
+
+class Video(BaseModel):
+    name: str
+    path: str | None = Field(None, exclude_if=lambda path: path is None)
+    duration: float
+    width: int
+    height: int
+    has_audio: bool
+
+
+class ModelInfo(BaseModel):
+    name: str
+    version: str
+    thresholds: Thresholds
+
+
+class Summary(BaseModel):
+    score: float = Field(description="The top shot's.")
+    level: Level | Literal["unknown"] = Field(description="`unknown` if part was not analysed, unless it is `high`.")
+    flagged_seconds: float = Field(description="The total length of `scenes`.")
+    complete: bool = Field(description="False if there are `gaps`. Never treat such a video as harmless.")
+    seconds_by_level: dict[Level, float]
+
+
+class Timed(BaseModel):
+    start: float
+    end: float
+
+
+class Shot(Timed):
+    rank: int
+    index: int = Field(description="The order in time, from 0.")
+    score: float = Field(description="Its highest window's, in 0..1.")
+    level: Level = Field(description="How sure the model is, not how graphic the shot is.")
+    cues: dict[str, float | None] = Field(description="Each cue's highest score; null if it had no input.")
+    reasons: list[str]
+    verdict: Verdict | None = Field(None, description="A reviewer's.", exclude_if=lambda verdict: verdict is None)
+
+
+class Scene(Timed):
+    score: float
+    level: Level
+    reasons: list[str]
+
+
+class Window(Timed):
+    score: float
+    cues: dict[str, float | None]
+    reasons: list[str]
+
+
+class Gap(Timed):
+    reason: str
+
+
+class Report(BaseModel):
+    schema_version: Literal[1] = 1
+    video: Video
+    model: ModelInfo
+    summary: Summary
+    shots: list[Shot]
+    scenes: list[Scene]
+    windows: list[Window] | None = Field(None, description="Left out with `top`.", exclude_if=lambda all: all is None)
+    gaps: list[Gap]

@@ -1,0 +1,37 @@
+"""One small picture per shot, taken as the video streams by."""
+
+from bisect import bisect_right
+
+import cv2
+
+from fracas.analysis.ranking import windows_in
+from fracas.analysis.report import Report
+from fracas.media.stretches import Stretch
+
+LONG_SIDE = 192
+JPEG_QUALITY = 70
+
+
+class Thumbnails:
+    def __init__(self) -> None:
+        self._starts: list[float] = []
+        self._jpegs: list[bytes] = []
+        self._end = 0.0
+
+    def see(self, stretch: Stretch) -> None:
+        aspect = stretch.aspect * (1 - 2 * stretch.bars.vertical) / (1 - 2 * stretch.bars.horizontal)
+        size = max(round(LONG_SIDE * min(aspect, 1)), 1), max(round(LONG_SIDE / max(aspect, 1)), 1)
+        small = cv2.resize(stretch.key_picture, size, interpolation=cv2.INTER_AREA)[..., ::-1]
+        self._starts.append(stretch.start)
+        self._jpegs.append(cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes())
+        self._end = stretch.end
+
+    def by_shot(self, report: Report) -> dict[int, bytes]:
+        """JPEGs by shot index, each from the shot's highest window. A shot without picture has none."""
+        chosen = {}
+        for shot in report.shots:
+            top = max(windows_in(report.windows or [], shot.start, shot.end), key=lambda window: window.score)
+            middle = (top.start + top.end) / 2
+            if self._starts[0] <= middle <= self._end:
+                chosen[shot.index] = self._jpegs[bisect_right(self._starts, middle) - 1]
+        return chosen

@@ -1,0 +1,51 @@
+"""A stored report as a response."""
+
+from pathlib import PurePosixPath
+from typing import Any
+from urllib.parse import quote
+
+from fastapi import Response
+
+from fracas.analysis.report import Report
+from fracas.exports.formats import FORMATS, View, render
+from fracas.jobs import reviews
+from fracas.jobs.store import JobStore
+
+_SPAN = {"start": 0.0, "end": 3.68}
+_FINDING = {"score": 0.97, "reasons": ["gunfire"]}
+_CUES = {"cues": {"motion": 0.74, "audio": 0.91, "loudness": 0.8, "picture": 0.95}}
+EXAMPLE = {
+    "schema_version": 1,
+    "video": {"name": "clip.mkv", "duration": 3.68, "width": 1920, "height": 800, "has_audio": True},
+    "model": {"name": "default", "version": "0123456789ab", "thresholds": {"low": 0.2, "medium": 0.45, "high": 0.8}},
+    "summary": {
+        "score": 0.97,
+        "level": "high",
+        "flagged_seconds": 3.68,
+        "complete": True,
+        "seconds_by_level": {"none": 0, "low": 0, "medium": 0, "high": 3.68},
+    },
+    "shots": [{"rank": 1, "index": 0, "level": "high"} | _SPAN | _FINDING | _CUES],
+    "scenes": [{"level": "high"} | _SPAN | _FINDING],
+    "windows": [_SPAN | _FINDING | _CUES],
+    "gaps": [],
+}
+DOCUMENTED: dict[int | str, dict[str, Any]] = {
+    200: {
+        "model": Report,
+        "description": "The report in the chosen format.",
+        "content": {each.media_type: {} for each in FORMATS.values()}
+        | {"application/json": {"example": EXAMPLE}, "text/plain": {"example": "61.200 74.880 0\n"}},
+    }
+}
+
+
+def attachment(name: str) -> dict[str, str]:
+    return {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}"}
+
+
+def report_response(store: JobStore, job_id: str, view: View) -> Response:
+    report = reviews.stored_report(store, job_id)
+    chosen = FORMATS[view.format]
+    headers = {} if view.format == "json" else attachment(PurePosixPath(report.video.name).stem + chosen.suffix)
+    return Response(render(report, view, reviews.stored_verdicts(store, job_id)), 200, headers, chosen.media_type)

@@ -1,0 +1,76 @@
+"""POST /v1/analyze: a job that is waited for."""
+
+import asyncio
+import math
+import re
+import time
+from contextlib import suppress
+from typing import Annotated
+
+from fastapi import APIRouter, Header, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from starlette.requests import ClientDisconnect
+
+from fracas.api import rendering
+from fracas.api.problems import problem_response
+from fracas.api.routes.jobs import accepted
+from fracas.api.service import Running, Service
+from fracas.api.submission import VideoOptions, request_body, submit
+from fracas.errors import ConflictError, UnavailableError
+from fracas.exports.formats import View
+from fracas.jobs.database import OUTAGES
+from fracas.jobs.job import ACTIVE, Job
+from fracas.jobs.runner import despite_outages
+
+router = APIRouter(tags=["analysis"])
+MIN_POLL_SECONDS, MAX_POLL_SECONDS = 0.05, 1.0
+
+
+class AnalyzeOptions(View, VideoOptions):
+    pass
+
+
+@router.post(
+    "/v1/analyze",
+    responses=rendering.DOCUMENTED | {202: {"model": Job, "description": "The wait ran out; the job goes on."}},
+    openapi_extra=request_body(remote=False),
+)
+async def analyze(
+    request: Request,
+    service: Running,
+    options: Annotated[AnalyzeOptions, Query()],
+    prefer: Annotated[str, Header(description="`wait=N`: answer 202 and keep the job if N seconds pass.")] = "",
+) -> Response:
+    """Analyse a video and answer with its report. Unless the answer is 202, nothing is stored."""
+    patience = float(match[1]) if (match := re.search(r'(?i)\bwait\s*=\s*"?(\d+)', prefer)) else math.inf
+    job = await submit(request, service, options, waited=True)
+    kept = False
+    try:
+        job = await _wait(request, service, job, time.monotonic() + patience, keeps=patience < math.inf)
+        if job.status in ACTIVE:
+            await run_in_threadpool(service.store.keep, job.id)
+            kept = True
+            return accepted(job)
+        if job.error:
+            return problem_response(job.error)
+        if job.status == "cancelled":
+            raise ConflictError("The analysis was cancelled.")
+        return await run_in_threadpool(rendering.report_response, service.store, job.id, options)
+    finally:
+        if not kept:
+            await run_in_threadpool(despite_outages, lambda: service.store.delete(job.id))
+
+
+async def _wait(request: Request, service: Service, job: Job, deadline: float, *, keeps: bool) -> Job:
+    started = time.monotonic()
+    while job.status in ACTIVE and (now := time.monotonic()) < deadline:
+        if now >= service.stop_by:
+            if keeps:
+                break
+            raise UnavailableError("The service is shutting down. Send the video again.")
+        await asyncio.sleep(min(MIN_POLL_SECONDS + (now - started) / 50, MAX_POLL_SECONDS, deadline - now))
+        if await request.is_disconnected():
+            raise ClientDisconnect
+        with suppress(*OUTAGES):
+            job = await run_in_threadpool(service.store.get, job.id)
+    return job

@@ -1,0 +1,80 @@
+"""Making, following and ending jobs."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Header, Query, Request, Response
+from pydantic import BaseModel, Field
+
+from fracas.api import rendering
+from fracas.api.service import Running
+from fracas.api.submission import JobOptions, Text, request_body, submit
+from fracas.exports.formats import View
+from fracas.jobs.job import Job, Status
+from fracas.jobs.store import check_job_id
+
+router = APIRouter(tags=["jobs"])
+
+
+async def _job_id(id: str) -> str:
+    return check_job_id(id)
+
+
+JobId = Annotated[str, Depends(_job_id)]
+
+
+class JobPage(BaseModel):
+    jobs: list[Job]
+    next_cursor: str | None = Field(description="Pass as `cursor` for the next page; null on the last.")
+
+
+def accepted(job: Job) -> Response:
+    return Response(job.model_dump_json(), 202, {"Location": f"/v1/jobs/{job.id}"}, "application/json")
+
+
+@router.post("/v1/jobs", status_code=202, response_model=Job, openapi_extra=request_body(remote=True))
+async def create_job(
+    request: Request,
+    service: Running,
+    options: Annotated[JobOptions, Query()],
+    idempotency_key: Annotated[str | None, Header(max_length=255, description="Makes a retry safe.")] = None,
+) -> Response:
+    """Queue a video: an upload, or JSON with a `url` or a `path`."""
+    return accepted(await submit(request, service, options, key=idempotency_key or None))
+
+
+@router.get("/v1/jobs")
+def list_jobs(
+    service: Running,
+    status: Status | None = None,
+    reference: Text | None = None,
+    model_version: Text | None = None,
+    limit: Annotated[int, Query(ge=1, le=500)] = 50,
+    cursor: Annotated[str | None, Query(pattern=r"^[0-9]{1,18}$")] = None,
+) -> JobPage:
+    """Jobs, newest first."""
+    filters = {"status": status, "reference": reference, "model_version": model_version}
+    jobs, following = service.store.page(filters, int(cursor) if cursor else None, limit)
+    return JobPage(jobs=jobs, next_cursor=None if following is None else str(following))
+
+
+@router.get("/v1/jobs/{id}")
+def get_job(service: Running, job_id: JobId) -> Job:
+    return service.store.get(job_id)
+
+
+@router.get("/v1/jobs/{id}/report", responses=rendering.DOCUMENTED)
+def get_report(service: Running, job_id: JobId, view: Annotated[View, Query()]) -> Response:
+    """The report or a skip list, with reviewers' verdicts applied."""
+    return rendering.report_response(service.store, job_id, view)
+
+
+@router.post("/v1/jobs/{id}/cancel")
+def cancel_job(service: Running, job_id: JobId) -> Job:
+    return service.store.cancel(job_id)
+
+
+@router.delete("/v1/jobs/{id}", status_code=204)
+def delete_job(service: Running, job_id: JobId) -> None:
+    """Stop the job and erase all that is stored of it."""
+    service.store.get(job_id)
+    service.store.delete(job_id)

@@ -1,0 +1,49 @@
+"""What a running process owns, for the routes to use."""
+
+import math
+import time
+from typing import Annotated
+
+from fastapi import Depends, Request
+
+from fracas.errors import UnknownModelError
+from fracas.jobs.heartbeat import Heartbeat
+from fracas.jobs.store import JobStore
+from fracas.jobs.worker import Worker
+from fracas.model.folder import load_model, model_folders
+from fracas.model.model import Model
+from fracas.settings import Settings
+
+
+class Service:
+    """Once built, its models are loaded and its database is migrated."""
+
+    def __init__(self, settings: Settings, *, worker: bool) -> None:
+        self.settings = settings
+        self.models = {name: load_model(name, settings) for name in model_folders(settings)}
+        self.default_model = load_model(settings.model, settings).name
+        self.store = JobStore(settings)
+        self.heartbeat = Heartbeat(self.store.database, settings.worker_timeout_seconds)
+        self._worker = Worker(self.store, self.heartbeat.id, self.default_model) if worker else None
+        self.stop_by = math.inf  # on the monotonic clock, once told to stop
+
+    def model(self, name: str | None) -> Model:
+        if (name or self.default_model) not in self.models:
+            raise UnknownModelError(f"There is no model of that name. Choose from {', '.join(self.models)}.")
+        return self.models[name or self.default_model]
+
+    def begin_stopping(self) -> None:
+        self.stop_by = min(self.stop_by, time.monotonic() + self.settings.shutdown_seconds)
+
+    def stop(self) -> None:
+        self.begin_stopping()
+        if self._worker:
+            self._worker.stop(max(self.stop_by - time.monotonic(), 0))
+        self.heartbeat.stop()
+
+
+async def _service(request: Request) -> Service:
+    return request.app.state.service
+
+
+Running = Annotated[Service, Depends(_service)]

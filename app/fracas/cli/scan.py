@@ -1,0 +1,147 @@
+"""fracas scan"""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from fracas.cli.terminal import new_table, plain, progress_bar, results, show_error, show_notice
+from fracas.errors import FracasError
+from fracas.files import printable
+from fracas.media.library import media_files
+from fracas.settings import Settings, load_settings
+
+if TYPE_CHECKING:
+    from fracas.analysis.report import Report
+    from fracas.model.model import Model
+
+Analyse = Callable[[Path, Callable[[float], None]], "Report"]
+TABLE_ROWS = 10
+ONE_FILM_FORMATS = ("edl", "mpv", "mcf", "vtt")
+
+
+def scan(
+    paths: Annotated[list[Path], typer.Argument(help="Videos, or folders to search for videos.")],
+    model: Annotated[str | None, typer.Option(help="A model's name or folder.", show_default="FRACAS_MODEL")] = None,
+    format: Annotated[
+        Literal["table", "json", "csv", "edl", "mpv", "mcf", "vtt", "etf"], typer.Option(case_sensitive=False)
+    ] = "table",
+    min_level: Annotated[
+        Literal["low", "medium", "high"], typer.Option(case_sensitive=False, help="The lowest level that is flagged.")
+    ] = "medium",
+    top: Annotated[
+        int | None, typer.Option(min=1, help="Shots to show.", show_default="10 in a table, else all")
+    ] = None,
+    padding: Annotated[float, typer.Option(min=0, max=60, help="Seconds added to both ends of each skip.")] = 0.5,
+    sidecar: Annotated[bool, typer.Option("--sidecar", help="Write a file beside each film instead.")] = False,
+) -> None:
+    """Analyse videos and print their ranked shots, or write skip files."""
+    from fracas.exports.formats import View, render
+    from fracas.exports.sidecars import Sidecar
+    from fracas.model.folder import load_model
+
+    if sidecar and format == "table":
+        raise typer.BadParameter("choose what to write, such as --format edl.", param_hint="--sidecar")
+    problems: list[str] = []
+    videos = list(dict.fromkeys(_videos(paths, problems)))
+    if format in ONE_FILM_FORMATS and len(videos) > 1 and not sidecar:
+        raise typer.BadParameter(f"{format} holds one film. Add --sidecar for a file each.", param_hint="--format")
+    for problem in problems:
+        show_error(problem)
+    settings = load_settings()
+    source = model or settings.model
+    loaded = load_model(source, settings)
+    view = View(format="json" if format == "table" else format, min_level=min_level, top=top, padding=padding)
+
+    failures, printed = len(problems), 0
+    with _analyser(loaded, source, settings, isolated=len(videos) > 1) as analyse:
+        for number, video in enumerate(videos, 1):
+            try:
+                beside = Sidecar(video, loaded.version, view) if sidecar else None
+                if beside and beside.is_current():
+                    show_notice(f"{beside.path}: up to date")
+                    continue
+                report = _analyse_with_bar(analyse, video, f"{number}/{len(videos)} {plain(video.name)[:40]}")
+                if beside:
+                    beside.write(render(report, view))
+                    show_notice(f"{beside.path}: written")
+            except (FracasError, OSError) as error:
+                show_error(f"{video}: {error.strerror if isinstance(error, OSError) else error}")
+                failures += 1
+                continue
+            if not report.summary.complete:
+                show_notice(f"{video}: incomplete. {report.gaps[0].reason}", "yellow")
+            if format == "table":
+                _show_table(report, min_level, top or TABLE_ROWS)
+            elif not sidecar:
+                text = render(report, view)
+                sys.stdout.buffer.write((text.partition("\n")[2] if format == "csv" and printed else text).encode())
+                sys.stdout.flush()
+            printed += 1
+    if failures:
+        raise typer.Exit(1)
+
+
+def _videos(paths: list[Path], problems: list[str]) -> Iterator[Path]:
+    for path in paths:
+        if not path.is_dir():
+            yield path
+            continue
+        found = list(media_files(path, on_error=lambda error: problems.append(f"{error.filename}: {error.strerror}")))
+        if not found:
+            problems.append(f"{path}: there are no videos in this folder.")
+        yield from found
+
+
+@contextmanager
+def _analyser(model: "Model", source: str, settings: Settings, *, isolated: bool) -> Iterator[Analyse]:
+    """Several videos go to a child process, so that one that crashes the decoder does not stop the rest."""
+    if not isolated:
+        from fracas.analysis.analyzer import Analyzer
+
+        analyzer = Analyzer(model, settings)
+        yield lambda path, on_progress: analyzer.analyze(path, on_progress=on_progress)
+        return
+    from fracas.jobs.analysis_process import AnalysisProcess
+
+    process = AnalysisProcess(settings)
+    try:
+        process.load(source)
+        yield lambda path, on_progress: process.analyze(path, source, on_progress=on_progress)
+    finally:
+        process.stop()
+
+
+def _analyse_with_bar(analyse: Analyse, video: Path, description: str) -> "Report":
+    with progress_bar() as bar:
+        task = bar.add_task(description, total=1)
+        report = analyse(video, lambda share: bar.update(task, completed=share))
+    report.video.path = printable(video.absolute())
+    return report
+
+
+def _show_table(report: "Report", min_level: Literal["low", "medium", "high"], rows: int) -> None:
+    from fracas.analysis.scenes import at_level
+    from fracas.exports.skip_lists import clock
+
+    def when(seconds: float) -> str:
+        return clock(seconds).removeprefix("00:")[:-2]
+
+    summary = at_level(report, min_level).summary
+    results.print(plain(report.video.name), style="bold", soft_wrap=True)
+    results.print(
+        f"{when(report.video.duration)} long, {len(report.shots)} shots, level {summary.level}, "
+        f"{summary.flagged_seconds:.1f} s flagged at {min_level} or above"
+    )
+    for gap in report.gaps:
+        results.print(f"NOT ANALYSED {when(gap.start)} to {when(gap.end)}: {gap.reason}", style="bold yellow")
+    table = new_table("#", "start", "end", "score", "level", *report.shots[0].cues, "reasons")
+    for shot in report.shots[:rows]:
+        cues = ("-" if score is None else f"{score:.2f}" for score in shot.cues.values())
+        times = when(shot.start), when(shot.end)
+        table.add_row(str(shot.rank), *times, f"{shot.score:.2f}", shot.level, *cues, ", ".join(shot.reasons))
+    results.print(table)
+    results.print()

@@ -1,0 +1,31 @@
+"""Loudness against the rest of the same video: films mix action above dialogue, whatever the volume."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+
+from fracas.cues.base import Arrays, Cue, Track
+from fracas.cues.spectrum import Spectrum
+from fracas.media.spans import Span
+
+LIMIT_DECIBELS = 15.0
+BLOCK_FRAMES = 4096
+
+
+class Loudness(Cue):
+    """Decibels above the video's median frame."""
+
+    signal = Spectrum
+    is_score = True
+    kind: Literal["loudness"]
+
+    def windows(self, track: Track, spans: Sequence[Span]) -> list[np.ndarray]:
+        if not len(track.rows):
+            return track.within(spans)
+        blocks = np.array_split(track.rows, len(track.rows) // BLOCK_FRAMES + 1)
+        levels = np.concatenate([10 * np.log10((10 ** (block.astype(float) / 10)).sum(axis=1)) for block in blocks])
+        return Track(track.spans, levels - np.median(levels)).within(spans)
+
+    def describe(self, rows: np.ndarray, learned: Arrays) -> np.ndarray:
+        return np.clip([rows.mean()], -LIMIT_DECIBELS, LIMIT_DECIBELS)

@@ -1,0 +1,47 @@
+"""The one way from a report to text, for the API and the command line alike."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from fracas.analysis.report import MinLevel, Report, Verdict
+from fracas.analysis.scenes import at_level, trimmed
+from fracas.exports import skip_lists
+from fracas.exports.skips import PADDING_SECONDS, Skip, skip_ranges
+from fracas.exports.tables import shots_csv
+
+FormatName = Literal["json", "csv", "edl", "mpv", "mcf", "vtt", "etf"]
+
+
+@dataclass(frozen=True)
+class Format:
+    suffix: str  # of a file beside the film; none may be taken for its subtitles or for another format
+    media_type: str
+    write: Callable[[Report, list[Skip]], str]
+
+
+FORMATS: dict[FormatName, Format] = {
+    "json": Format(".fracas.json", "application/json", lambda report, _: report.model_dump_json() + "\n"),
+    "csv": Format(".fracas.csv", "text/csv", lambda report, _: shots_csv(report)),
+    "edl": Format(".edl", "text/plain", skip_lists.edl),
+    "mpv": Format(".mpv.edl", "text/plain", skip_lists.mpv),
+    "mcf": Format(".mcf", "text/plain", skip_lists.mcf),
+    "vtt": Format(".fracas.vtt", "text/vtt", skip_lists.vtt),
+    "etf": Format(".etf", "text/plain", skip_lists.etf),
+}
+
+
+class View(BaseModel):
+    """How a report is to be given."""
+
+    format: FormatName = "json"
+    min_level: MinLevel = Field("medium", description="The lowest level that makes a scene and is skipped.")
+    top: int | None = Field(None, ge=1, description="Keep this many shots and leave `windows` out. Default: all.")
+    padding: float = Field(PADDING_SECONDS, ge=0, le=60, description="Seconds added to both ends of each skip.")
+
+
+def render(report: Report, view: View, verdicts: Mapping[int, Verdict] | None = None) -> str:
+    shown = trimmed(at_level(report, view.min_level, verdicts), view.top)
+    return FORMATS[view.format].write(shown, skip_ranges(shown, view.padding))

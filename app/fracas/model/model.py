@@ -1,0 +1,78 @@
+"""A trained recipe."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import BaseModel, model_validator
+
+from fracas.cues.base import Arrays, Cue
+from fracas.cues.extraction import Features
+from fracas.media.spans import Span
+from fracas.model.classifier import BLOCK_ROWS, Classifier
+from fracas.model.fusion import Fusion
+from fracas.model.recipe import Recipe
+
+Level = Literal["none", "low", "medium", "high"]
+LEVELS: tuple[Level, ...] = ("none", "low", "medium", "high")
+
+
+class Thresholds(BaseModel):
+    """The lowest score of each level."""
+
+    low: float
+    medium: float
+    high: float
+
+    @model_validator(mode="after")
+    def _check_order(self) -> Self:
+        if not 0 < self.low <= self.medium <= self.high <= 1:
+            raise ValueError("must rise from low to high, within 0..1")
+        return self
+
+    def level(self, score: float) -> Level:
+        return LEVELS[(score >= self.low) + (score >= self.medium) + (score >= self.high)]
+
+
+class DataSource(BaseModel):
+    """A label file that the model was fitted to."""
+
+    name: str
+    role: Literal["cues", "calibration", "both"]
+    files: int
+    digest: str
+    credits: list[str] = []
+
+
+@dataclass(frozen=True)
+class TrainedCue:
+    cue: Cue
+    learned: Arrays
+    classifier: Classifier
+
+    def score(self, windows: Sequence[np.ndarray]) -> np.ndarray:
+        """A raw score for each window's rows; NaN where there are none."""
+        scores = np.full(len(windows), np.nan)
+        present = [index for index, rows in enumerate(windows) if len(rows)]
+        for start in range(0, len(present), BLOCK_ROWS):
+            block = present[start : start + BLOCK_ROWS]
+            scores[block] = self.classifier.decide(
+                np.array([self.cue.describe(windows[i], self.learned) for i in block])
+            )
+        return scores
+
+    def windows(self, features: Features, spans: Sequence[Span]) -> list[np.ndarray]:
+        return self.cue.windows(features.tracks[self.cue.signal.name], spans)
+
+
+@dataclass(frozen=True)
+class Model:
+    recipe: Recipe
+    cues: dict[str, TrainedCue]
+    fusion: Fusion
+    thresholds: Thresholds
+    data: list[DataSource] = field(default_factory=list)
+    credits: list[str] = field(default_factory=list)
+    name: str = "unsaved"  # a stored model has its folder's name
+    version: str = ""

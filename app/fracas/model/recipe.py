@@ -1,0 +1,88 @@
+"""A recipe: which cues, over what windows, with which classifiers and which fusion."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+
+from fracas.cues.appearance import Appearance
+from fracas.cues.audio_statistics import AudioStatistics
+from fracas.cues.audio_words import AudioWords
+from fracas.cues.base import Signal
+from fracas.cues.block_motion import BlockMotion
+from fracas.cues.colour import Colour
+from fracas.cues.dynamics import Dynamics
+from fracas.cues.hog_hof import HogHof
+from fracas.cues.loudness import Loudness
+from fracas.cues.prompts import Prompts
+from fracas.cues.sound_texture import SoundTexture
+from fracas.cues.sparse_audio import SparseAudio
+from fracas.cues.violent_flows import ViolentFlows
+from fracas.media.reader import Timeline
+from fracas.media.spans import Span, split
+
+SoundCue = AudioStatistics | AudioWords | SparseAudio | SoundTexture | Loudness
+PictureCue = BlockMotion | Dynamics | ViolentFlows | HogHof | Colour | Prompts | Appearance
+Share = Annotated[float, Field(gt=0, lt=1)]
+Choices = Annotated[list[PositiveFloat], Field(min_length=1)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class ClassifierRecipe(Section):
+    """Where a list has several values, cross-validation by group chooses."""
+
+    kernel: Annotated[list[Literal["rbf", "linear"]], Field(min_length=1)] = ["rbf"]
+    c: Choices = [0.1, 1.0, 10.0]
+    gamma: Choices = [0.25, 1.0]  # in units of one over the features' total variance
+    partitions: Annotated[list[PositiveInt], Field(min_length=1)] = [1]
+    standardise: bool = True
+    nonviolent_per_violent: PositiveFloat = 1.0
+    max_examples: int = Field(4000, ge=10)  # for each partition
+
+
+class CueRecipe(Section):
+    features: Annotated[SoundCue | PictureCue, Field(discriminator="kind")]
+    classifier: ClassifierRecipe = ClassifierRecipe()
+    prefer_sound_files: bool = False
+
+
+class FusionRecipe(Section):
+    cues: Annotated[list[str], Field(min_length=1)]
+    kind: Literal["linear", "svm"] = "linear"
+    classifier: ClassifierRecipe = ClassifierRecipe(kernel=["linear", "rbf"], c=[0.1, 1.0], gamma=[0.25])
+    min_weight: NonNegativeFloat = 0.0
+    context_share: float = Field(0.0, ge=0, le=1)
+    context_seconds: PositiveFloat = 2.0
+    max_dilution: NonNegativeFloat = 1.5
+
+
+class LevelsRecipe(Section):
+    low_catches: Share = 0.9
+    medium_false_alarms: Share = 0.08
+    high_precision: Share = 0.9
+
+
+class Recipe(Section):
+    seed: int = Field(0, ge=0, lt=2**32)
+    windows: Literal["shots", "stretches"] | Annotated[float, Field(ge=0.2)]
+    cues: dict[Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")], CueRecipe]
+    fusion: FusionRecipe
+    levels: LevelsRecipe = LevelsRecipe()
+
+    @model_validator(mode="after")
+    def _check_fused_cues(self) -> Self:
+        if unknown := set(self.fusion.cues) - set(self.cues):
+            raise ValueError(f"fusion.cues names {', '.join(sorted(unknown))}, which is not under [cues]")
+        return self
+
+    @property
+    def signals(self) -> list[type[Signal]]:
+        return list(dict.fromkeys(cue.features.signal for cue in self.cues.values()))
+
+    def windows_of(self, timeline: Timeline) -> list[Span]:
+        """In time order; each lies inside one shot."""
+        if isinstance(self.windows, str):
+            return timeline.shots if self.windows == "shots" else timeline.stretches
+        return [piece for shot in timeline.shots for piece in split(shot, self.windows)]

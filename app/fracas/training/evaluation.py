@@ -1,0 +1,83 @@
+"""Measuring models on label files."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from threadpoolctl import threadpool_limits
+
+from fracas.errors import TrainingError
+from fracas.model.model import Model
+from fracas.settings import Settings
+from fracas.training.calibration import calibrate
+from fracas.training.feature_cache import cached_features
+from fracas.training.folds import label_folds
+from fracas.training.labels import LabelSet
+from fracas.training.outcomes import Outcome, judge
+from fracas.training.progress import Progress, silent
+from fracas.training.recordings import Recording, record
+from fracas.training.trainer import fit
+
+Refit = Literal["nothing", "fusion", "cues"]
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    model: Model
+    labels: LabelSet
+    refit: Refit
+    outcomes: list[Outcome]
+
+    @property
+    def fitted(self) -> bool:
+        """True if what was measured had been fitted to these very labels, which flatters it."""
+        roles = {source.role for source in self.model.data if source.digest == self.labels.digest}
+        return bool({"nothing": roles, "fusion": roles - {"calibration"}, "cues": set()}[self.refit])
+
+
+def evaluate(
+    model: Model,
+    sets: list[LabelSet],
+    settings: Settings,
+    *,
+    refit: Refit = "nothing",
+    mute: bool = False,
+    progress: Progress = silent,
+) -> list[Evaluation]:
+    """Folds run across all the sets together. With `mute`, tested videos lose their sound; fitting keeps it."""
+    recipe = model.recipe
+    labels = [row for each in sets for row in each.rows]
+    folds = {} if refit == "nothing" else label_folds(labels, recipe.seed)
+    features = cached_features((row.path for row in labels), recipe.signals, settings, progress)
+    with threadpool_limits(1):
+        recordings = [record(each.rows, features, model.cues, recipe) for each in sets]
+
+    def without(fold: str) -> Model:
+        if refit == "fusion":
+            others = [each for part in recordings for each in part if folds[each.group] != fold]
+            fusion, thresholds = calibrate(others, recipe)
+            return replace(model, fusion=fusion, thresholds=thresholds)
+        # Cues that were kept to sound files have seen none of these videos, so they stay.
+        seen = {source.digest for source in model.data if source.role == "both"} & {each.digest for each in sets}
+        keep = {name: cue for name, cue in model.cues.items() if recipe.cues[name].prefer_sound_files and not seen}
+        return fit([row for row in labels if folds[row.group] != fold], [], features, recipe, settings, keep=keep)
+
+    names = sorted(set(folds.values()))
+    models = {fold: without(fold) for fold in progress(names, "Cross-validating", len(names))}
+
+    def outcome(recording: Recording) -> Outcome:
+        tested = models[folds[recording.group]] if folds else model
+        if refit == "cues":
+            recording = record(recording.labels, features, tested.cues, recipe)[0]
+        if mute:
+            recording = replace(recording, raw=recording.raw.copy())
+            recording.raw[:, [cue.cue.signal.from_sound for cue in model.cues.values()]] = float("nan")
+        return judge(tested, recording)
+
+    evaluations = [
+        Evaluation(model, each, refit, [outcome(recording) for recording in part])
+        for each, part in zip(sets, recordings, strict=True)
+    ]
+    for each in evaluations:
+        if not any(len(outcome.truth) for outcome in each.outcomes):
+            raise TrainingError(f"{each.labels.path}: none of its labelled time could be analysed.")
+    return evaluations

@@ -1,0 +1,51 @@
+"""One labelled span or file, and a file's worth of them."""
+
+import hashlib
+import math
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from fracas.files import printable
+from fracas.media.spans import Span
+
+CLASSES = dict.fromkeys(("violent", "violence", "1", "1.0", "1,0", "yes", "y", "true"), True) | dict.fromkeys(
+    ("nonviolent", "nonviolence", "notviolent", "harmless", "0", "0.0", "0,0", "no", "n", "false"), False
+)
+
+
+def parse_class(text: str) -> bool | None:
+    return CLASSES.get(re.sub(r"(?<=[a-z])[\s_-]+", "", text.strip().lower()))
+
+
+@dataclass(frozen=True)
+class Label:
+    path: Path
+    span: Span | None  # None labels the whole file
+    violent: bool
+    group: str
+    origin: str  # the label file and line, for messages
+    fold: str | None = None
+    credit: str = ""
+    implied: bool = False  # not a row of its own: the time that an annotation file leaves unmarked
+
+    @property
+    def extent(self) -> Span:
+        return self.span or Span(0.0, math.inf)
+
+
+@dataclass(frozen=True)
+class LabelSet:
+    path: Path
+    rows: list[Label]
+
+    @property
+    def name(self) -> str:
+        return printable(self.path.resolve().parent.name if self.path.stem.lower() == "labels" else self.path.name)
+
+    @property
+    def digest(self) -> str:
+        """The same for the same labels, wherever they lie and however they were saved."""
+        rows = sorted({(row.path.name, *map(float, row.extent), row.violent) for row in self.rows})
+        return hashlib.sha256(os.fsencode(repr(rows))).hexdigest()[:16]

@@ -1,0 +1,75 @@
+"""Labelled videos with their raw cue scores: what fusion is fitted to and models are measured on."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from fracas.cues.extraction import Features
+from fracas.media.reader import Timeline
+from fracas.media.spans import Span, merge
+from fracas.model.model import TrainedCue
+from fracas.model.recipe import Recipe
+from fracas.training.examples import by_file
+from fracas.training.labels import Label
+
+
+def holders(spans: list[Span], times: np.ndarray) -> np.ndarray:
+    """The index of the span that holds each time, or -1. Spans are in order and do not overlap."""
+    if not spans:
+        return np.full(len(times), -1)
+    starts, ends = np.array(spans).T
+    indices = np.searchsorted(starts, times, "right") - 1
+    return np.where((indices >= 0) & (times < ends[indices]), indices, -1)
+
+
+@dataclass(frozen=True)
+class Recording:
+    """One group's labels in one video."""
+
+    labels: list[Label]
+    timeline: Timeline
+    windows: list[Span]
+    raw: np.ndarray  # (windows, cues)
+
+    @property
+    def group(self) -> str:
+        return self.labels[0].group
+
+    @property
+    def whole_file(self) -> bool:
+        return any(label.span is None for label in self.labels)
+
+    def spans(self, violent: bool) -> list[Span]:
+        extents = (label.extent for label in self.labels if label.violent == violent)
+        end = self.timeline.duration
+        return merge(Span(span.start, min(span.end, end)) for span in extents if span.start < end)
+
+    @cached_property
+    def seconds(self) -> tuple[np.ndarray, np.ndarray]:
+        """The middle and the class of every labelled second that was analysed. A shorter span counts as one."""
+        times, classes = [], []
+        for violent in (True, False):
+            for span in self.spans(violent):
+                count = max(round(span.seconds), 1)
+                times += list(span.start + (np.arange(count) + 0.5) * span.seconds / count)
+                classes += [violent] * count
+        analysed = holders(self.windows, np.array(times)) >= 0
+        return np.array(times)[analysed], np.array(classes, bool)[analysed]
+
+
+def record(
+    labels: list[Label], features: dict[Path, Features], cues: dict[str, TrainedCue], recipe: Recipe
+) -> list[Recording]:
+    recordings = []
+    for path, own in by_file(labels).items():
+        timeline = features[path].timeline
+        windows = recipe.windows_of(timeline)
+        raw = np.column_stack([cue.score(cue.windows(features[path], windows)) for cue in cues.values()])
+        groups = defaultdict(list)
+        for label in own:
+            groups[label.group].append(label)
+        recordings += [Recording(rows, timeline, windows, raw) for rows in groups.values()]
+    return recordings

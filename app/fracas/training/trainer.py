@@ -1,0 +1,132 @@
+"""A recipe and labels to a model."""
+
+import logging
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from fracas.cues.base import Arrays
+from fracas.cues.extraction import Features
+from fracas.errors import TrainingError
+from fracas.model.classifier import Classifier
+from fracas.model.model import DataSource, Model, TrainedCue
+from fracas.model.recipe import CueRecipe, Recipe
+from fracas.settings import Settings
+from fracas.training.calibration import calibrate
+from fracas.training.classifiers import choose_parameters, fit_classifier, undersample
+from fracas.training.examples import mixed_sound_examples, window_examples
+from fracas.training.feature_cache import cached_features
+from fracas.training.folds import label_folds
+from fracas.training.labels import Label, LabelSet
+from fracas.training.progress import Progress, silent
+from fracas.training.recordings import record
+
+MAX_EXAMPLES = 60_000  # several times what the SVMs use after undersampling
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class FittedCue:
+    final: TrainedCue
+    without_fold: dict[str, TrainedCue]
+
+
+def train(
+    sets: list[LabelSet], calibration: list[LabelSet], recipe: Recipe, settings: Settings, progress: Progress = silent
+) -> Model:
+    labels, held_out = ([row for each in part for row in each.rows] for part in (sets, calibration))
+    if shared := {row.group for row in labels} & {row.group for row in held_out}:
+        raise TrainingError(f"{min(shared)} is among both the training and the calibration labels. Keep it in one.")
+    if len({row.violent for row in labels}) < 2:
+        raise TrainingError("The labels are all of one class. Training needs violent and non-violent ones.")
+    if not held_out:
+        label_folds(labels, recipe.seed)  # too few groups should fail before the long work
+    features = cached_features((row.path for row in labels + held_out), recipe.signals, settings, progress)
+    model = fit(labels, held_out, features, recipe, settings, progress)
+    data = [describe_source(each, "cues" if held_out else "both") for each in sets]
+    return replace(model, data=data + [describe_source(each, "calibration") for each in calibration])
+
+
+def describe_source(labels: LabelSet, role: Literal["cues", "calibration", "both"]) -> DataSource:
+    files, credits = {row.path for row in labels.rows}, {row.credit for row in labels.rows if row.credit}
+    return DataSource(name=labels.name, role=role, files=len(files), digest=labels.digest, credits=sorted(credits))
+
+
+def fit(
+    labels: list[Label],
+    held_out: list[Label],
+    features: dict[Path, Features],
+    recipe: Recipe,
+    settings: Settings,
+    progress: Progress = silent,
+    keep: dict[str, TrainedCue] | None = None,
+) -> Model:
+    """Fusion is fitted to `held_out`, or without any to out-of-fold scores on `labels`. Cues in `keep` stay."""
+    videos = [row for row in labels if features[row.path].timeline.width]
+    folds = {} if held_out else label_folds(videos or labels, recipe.seed)
+    fitted = {}
+    # One thread per fit makes the result the same on any number of cores; the fits themselves run in parallel.
+    with threadpool_limits(1):
+        for name, cue in progress(recipe.cues.items(), "Fitting cues", len(recipe.cues)):
+            kept = (keep or {}).get(name)
+            fitted[name] = (
+                FittedCue(kept, {}) if kept else _fit_cue(name, cue, labels, folds, features, recipe, settings)
+            )
+        cues = {name: each.final for name, each in fitted.items()}
+        recordings = record(held_out, features, cues, recipe)
+        for fold in progress(sorted(set(folds.values())), "Scoring held-out folds", len(set(folds.values()))):
+            unseen = {name: each.without_fold.get(fold, each.final) for name, each in fitted.items()}
+            recordings += record([row for row in videos if folds[row.group] == fold], features, unseen, recipe)
+        if not recordings:
+            raise TrainingError("Fusion is fitted to video, and the labels name only sound files. Add some videos.")
+        return Model(recipe, cues, *calibrate(recordings, recipe))
+
+
+def _fit_cue(
+    name: str,
+    cue: CueRecipe,
+    labels: list[Label],
+    folds: dict[str, str],
+    features: dict[Path, Features],
+    recipe: Recipe,
+    settings: Settings,
+) -> FittedCue:
+    if cue.features.is_score:
+        learned: Arrays = cue.features.learn([], recipe.seed, settings)
+        return FittedCue(TrainedCue(cue.features, learned, Classifier.linear(np.ones(1), 0.0)), {})
+
+    sounds = [row for row in labels if not features[row.path].timeline.width]
+    examples = (
+        list(mixed_sound_examples(cue.features, sounds, features, recipe)) if cue.features.signal.from_sound else []
+    )
+    if not (cue.prefer_sound_files and len({example.violent for example in examples}) == 2):
+        videos = [row for row in labels if features[row.path].timeline.width]
+        examples += window_examples(cue.features, videos, features, recipe)
+    violent = np.array([example.violent for example in examples], bool)
+    if violent.all() or not violent.any():
+        needs = "sound" if cue.features.signal.from_sound else "picture"
+        raise TrainingError(
+            f"The cue '{name}' needs both violent and non-violent labels on files with {needs}, each covering at least "
+            "half of a window. Add some, or take the cue out of the recipe."
+        )
+    if len(examples) > MAX_EXAMPLES:
+        chosen = np.sort(undersample(violent, 3, MAX_EXAMPLES, recipe.seed))
+        examples, violent = [examples[index] for index in chosen], violent[chosen]
+
+    learned = cue.features.learn([example.rows for example in examples], recipe.seed, settings)
+    vectors = np.array([cue.features.describe(example.rows, learned).astype(np.float32) for example in examples])
+    groups = np.array([example.group for example in examples])
+    parameters = choose_parameters(vectors, violent, groups, cue.classifier, recipe.seed, settings.threads)
+    log.info("%s: %d examples, %d violent; %s", name, len(violent), violent.sum(), parameters)
+
+    def trained(rows: np.ndarray) -> TrainedCue:
+        classifier = fit_classifier(vectors, violent, cue.classifier, parameters, recipe.seed, np.flatnonzero(rows))
+        return TrainedCue(cue.features, learned, classifier)
+
+    example_folds = np.array([folds.get(group, "") for group in groups])
+    without_fold = {fold: trained(example_folds != fold) for fold in set(example_folds) - {""}}
+    return FittedCue(trained(np.ones(len(examples), bool)), without_fold)

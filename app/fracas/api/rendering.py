@@ -13,7 +13,7 @@ from fracas.jobs.store import JobStore
 
 _SPAN = {"start": 0.0, "end": 3.68}
 _FINDING = {"score": 0.97, "reasons": ["gunfire"]}
-_CUES = {"cues": {"motion": 0.74, "audio": 0.91, "loudness": 0.8, "picture": 0.95}}
+_CUES = {"cues": {"motion": 0.74, "burst": 0.6, "audio": 0.91, "loudness": 0.8, "picture": 0.95}}
 EXAMPLE = {
     "schema_version": 1,
     "video": {"name": "clip.mkv", "duration": 3.68, "width": 1920, "height": 800, "has_audio": True},

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from fracas.cues.base import Arrays, Cue
-from fracas.cues.spectrum import Spectrum, levelled, mfcc
+from fracas.cues.spectrum import Spectrum, mfcc
 
 
 class AudioStatistics(Cue):
@@ -15,5 +15,5 @@ class AudioStatistics(Cue):
     kind: Literal["audio_statistics"]
 
     def describe(self, rows: np.ndarray, learned: Arrays) -> np.ndarray:
-        coefficients = mfcc(levelled(rows))
+        coefficients = mfcc(rows)
         return np.concatenate([coefficients.mean(axis=0), coefficients.std(axis=0)])

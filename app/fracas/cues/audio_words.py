@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import PositiveInt
 
 from fracas.cues.base import Arrays, Cue, sample_rows
-from fracas.cues.spectrum import Spectrum, levelled, mfcc
+from fracas.cues.spectrum import Spectrum, mfcc
 from fracas.settings import Settings
 
 BLOCK_FRAMES = 4096  # bounds the distance matrix in a long take
@@ -24,12 +24,12 @@ class AudioWords(Cue):
     def learn(self, windows: Sequence[np.ndarray], seed: int, settings: Settings) -> Arrays:
         from sklearn.cluster import KMeans
 
-        frames = sample_rows([mfcc(levelled(rows)) for rows in windows], self.words * self.frames_per_word, seed)
+        frames = sample_rows([mfcc(rows) for rows in windows], self.words * self.frames_per_word, seed)
         means = KMeans(min(self.words, len(frames)), init="random", n_init=1, max_iter=40, random_state=seed)
         return {"words": means.fit(frames).cluster_centers_.astype(np.float32)}
 
     def describe(self, rows: np.ndarray, learned: Arrays) -> np.ndarray:
-        words, frames = learned["words"], mfcc(levelled(rows))
+        words, frames = learned["words"], mfcc(rows)
         half_norms = np.einsum("ij,ij->i", words, words) / 2
         blocks = (frames[start : start + BLOCK_FRAMES] for start in range(0, len(frames), BLOCK_FRAMES))
         nearest = np.concatenate([(block @ words.T - half_norms).argmax(axis=1) for block in blocks])

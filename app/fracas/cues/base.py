@@ -52,7 +52,8 @@ class Signal:
     def finish(self) -> Track:
         if not self._rows:
             return Track(np.empty((0, 2)), np.empty((0, 0), np.float32))
-        return Track(np.concatenate(self._spans), np.concatenate(self._rows))
+        # safetensors would silently scramble any layout but row by row.
+        return Track(*(np.ascontiguousarray(np.concatenate(parts)) for parts in (self._spans, self._rows)))
 
     def close(self) -> None:
         """Called last, also after a failure."""

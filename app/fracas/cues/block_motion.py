@@ -1,6 +1,6 @@
 """mm2013's motion: block motion vectors around the key frame."""
 
-from itertools import product
+from itertools import pairwise, product
 from typing import Literal
 
 import cv2
@@ -9,10 +9,10 @@ import numpy as np
 from fracas.cues.base import Arrays, Cue, Signal
 from fracas.media.stretches import Stretch
 
-BLOCK, REACH = 8, 6  # pixels of the small grey frame
+BLOCK, REACH = 4, 3  # pixels of the small grey frame
 SHIFTS = np.array(list(product(range(-REACH, REACH + 1), repeat=2)))
 LENGTHS = np.hypot(*SHIFTS.T)
-SHIFT_COST = 0.1  # grey levels per pixel moved: a block without detail stays put
+SHIFT_COST = 2.0  # grey levels per pixel moved: a block without detail stays put
 FRAME_SECONDS = 0.04
 
 
@@ -27,27 +27,32 @@ def mean_block_motion(key: np.ndarray, other: np.ndarray) -> float:
 
 
 class KeyFrameMotion(Signal):
-    """One row a stretch: pixels moved per 40 ms, from the frame before its middle frame and to the one after."""
+    """One row a stretch, for the frame after which the picture changes most.
+
+    Rows: pixels moved per 40 ms from the frame before and to the frame after, and the size of that change.
+    """
 
     name = "key_frame_motion"
 
     def see(self, stretch: Stretch) -> None:
-        middle = len(stretch.frames) // 2
-        key = stretch.frames[middle]
+        frames = stretch.frames
+        changes = [cv2.norm(a.grey, b.grey, cv2.NORM_L1) for a, b in pairwise(frames)] or [0.0]
+        index = 1 + int(np.argmax(changes[1:])) if len(changes) > 1 else 0
+        key = frames[index]
         speeds = [
             mean_block_motion(stretch.bars.crop(key.grey), stretch.bars.crop(other.grey))
             * (FRAME_SECONDS / abs(other.time - key.time))
-            for other in stretch.frames[max(middle - 1, 0) : middle + 2]
+            for other in frames[max(index - 1, 0) : index + 2]
             if other is not key
         ] or [0.0]
-        self.keep([(stretch.start, stretch.end)], [np.array([speeds[0], speeds[-1]], np.float32)])
+        self.keep([(stretch.start, stretch.end)], [np.array([speeds[0], speeds[-1], changes[index]], np.float32)])
 
 
 class BlockMotion(Cue):
-    """The two magnitudes at the window's middle, on a log scale."""
+    """The two mean magnitudes at the window's key frame: the one of greatest change."""
 
     signal = KeyFrameMotion
     kind: Literal["block_motion"]
 
     def describe(self, rows: np.ndarray, learned: Arrays) -> np.ndarray:
-        return np.log(rows[len(rows) // 2] + 0.05)
+        return rows[rows[:, 2].argmax(), :2]

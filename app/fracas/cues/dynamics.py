@@ -3,6 +3,7 @@
 from itertools import pairwise
 from typing import Literal
 
+import cv2
 import numpy as np
 
 from fracas.cues.base import Arrays, Cue, Signal
@@ -28,7 +29,10 @@ def without_camera(flows: np.ndarray) -> np.ndarray:
 
 
 class ObjectMotion(Signal):
-    """Rows: the 50th, 90th and 99th percentiles of speed, then of the change in velocity."""
+    """Rows: the 50th, 90th and 99th percentiles of speed, and of the change in velocity.
+
+    Then how much the pixels and the overall light changed, which tells moving things from flicker that flow mistakes.
+    """
 
     name = "object_motion"
 
@@ -39,11 +43,14 @@ class ObjectMotion(Signal):
         flows = np.array([each.flow[STEP // 2 :: STEP, STEP // 2 :: STEP] for each in movements])
         own = without_camera(flows.reshape(len(flows), -1, 2))
         rows = [np.sort(_lengths(vectors))[:, _PERCENTILES] for vectors in (own[1:], np.diff(own, axis=0))]
+        pairs = [(before.grey, after.grey) for before, after in pairwise(movements)]
+        light = [(cv2.mean(cv2.absdiff(a, b))[0], abs(cv2.mean(a)[0] - cv2.mean(b)[0])) for a, b in pairs]
+        rows.append(np.array(light, np.float32))
         self.keep([(before.start, after.end) for before, after in pairwise(movements)], np.hstack(rows))
 
 
 class Dynamics(Cue):
-    """The mean and spread over the window of each percentile's logarithm: 12 values."""
+    """The mean and spread over the window of each column's logarithm: 16 values."""
 
     signal = ObjectMotion
     kind: Literal["dynamics"]

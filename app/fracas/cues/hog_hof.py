@@ -64,7 +64,7 @@ class HogHof(Cue):
 
     signal = Orientations
     kind: Literal["hog_hof"]
-    atoms: int = Field(128, ge=16)
+    atoms: int = Field(32, ge=16)
     nonzeros: int = Field(3, ge=1, le=16)
     pooling: Literal["max", "mean"] = "max"
 

@@ -9,12 +9,13 @@ from fracas.cues.base import Arrays, Cue, Track
 from fracas.cues.spectrum import Spectrum
 from fracas.media.spans import Span
 
-LIMIT_DECIBELS = 15.0
+LIMIT = 2.0
+MIN_SPREAD_DECIBELS = 6.0
 BLOCK_FRAMES = 4096
 
 
 class Loudness(Cue):
-    """Decibels above the video's median frame."""
+    """Above the video's median frame, in units of its own spread, since a feature has more range than television."""
 
     signal = Spectrum
     is_score = True
@@ -25,7 +26,8 @@ class Loudness(Cue):
             return track.within(spans)
         blocks = np.array_split(track.rows, len(track.rows) // BLOCK_FRAMES + 1)
         levels = np.concatenate([10 * np.log10((10 ** (block.astype(float) / 10)).sum(axis=1)) for block in blocks])
-        return Track(track.spans, levels - np.median(levels)).within(spans)
+        lower, median, upper = np.percentile(levels, [16, 50, 84])
+        return Track(track.spans, (levels - median) / max((upper - lower) / 2, MIN_SPREAD_DECIBELS)).within(spans)
 
     def describe(self, rows: np.ndarray, learned: Arrays) -> np.ndarray:
-        return np.clip([rows.mean()], -LIMIT_DECIBELS, LIMIT_DECIBELS)
+        return np.clip([rows.mean()], -LIMIT, LIMIT)

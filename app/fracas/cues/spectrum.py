@@ -17,6 +17,7 @@ BANDS = 40
 COEFFICIENTS = 13
 SILENCE = 1e-5  # below the last bit of 16-bit sound
 POWER_FLOOR = 1e-12  # fixed, so that levels do not depend on what else is in the chunk
+MFCC_FLOOR_DECIBELS = -80.0  # below this lies only what a codec did or did not keep
 
 
 @cache
@@ -38,7 +39,7 @@ def _cosine_basis() -> np.ndarray:
 
 def mfcc(decibels: np.ndarray) -> np.ndarray:
     """(frames, BANDS) to (frames, COEFFICIENTS)."""
-    return decibels.astype(np.float32) @ _cosine_basis()
+    return np.maximum(decibels.astype(np.float32), MFCC_FLOOR_DECIBELS) @ _cosine_basis()
 
 
 def levelled(decibels: np.ndarray, depth: float = 60.0) -> np.ndarray:

@@ -12,7 +12,7 @@ from fracas.media.stretches import Stretch
 
 WIDTH, HEIGHT = FLOW_SIZE[0] // 4, FLOW_SIZE[1] // 4  # the flow's own resolution
 GRID = 4
-MIN_CHANGE = 0.01  # pixels; in a frozen picture every change equals the mean
+MIN_CHANGE = 0.1  # pixels; a frozen picture's changes are codec noise, and half of them would reach their mean
 
 
 class FlowChanges(Signal):

@@ -49,13 +49,13 @@ def shrink(time: float, source: av.VideoFrame) -> Frame:
     turns = round(source.rotation / 90) % 4
     width, height = (GREY_HEIGHT, GREY_WIDTH) if turns % 2 else (GREY_WIDTH, GREY_HEIGHT)
     if bits := _planar_luma_bits(source.format.name):
-        plane = np.asarray(source.planes[0]).view(np.uint8 if bits == 8 else np.uint16)
+        plane: np.ndarray = np.asarray(source.planes[0]).view(np.uint8 if bits == 8 else np.uint16)
         luma = plane.reshape(source.height, -1)[:, : source.width]
         # Sampling at twice the size and then averaging costs the same at any resolution.
         doubled = cv2.resize(luma, (2 * width, 2 * height), interpolation=cv2.INTER_LINEAR)
         grey = cv2.resize(doubled, (width, height), interpolation=cv2.INTER_AREA)
         if bits > 8:
-            grey = (grey >> bits - 8).astype(np.uint8)
+            grey = (grey // 2 ** (bits - 8)).astype(np.uint8)
     else:
         grey = source.reformat(width, height, "gray", interpolation="AREA", threads=1).to_ndarray()
     if turns:

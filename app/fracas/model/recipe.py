@@ -46,13 +46,15 @@ class CueRecipe(Section):
     features: Annotated[SoundCue | PictureCue, Field(discriminator="kind")]
     classifier: ClassifierRecipe = ClassifierRecipe()
     prefer_sound_files: bool = False
+    mix_sound_files: bool = False
 
 
 class FusionRecipe(Section):
     cues: Annotated[list[str], Field(min_length=1)]
     kind: Literal["linear", "svm"] = "linear"
-    classifier: ClassifierRecipe = ClassifierRecipe(kernel=["linear", "rbf"], c=[0.1, 1.0], gamma=[0.25])
+    classifier: ClassifierRecipe = ClassifierRecipe(kernel=["linear", "rbf"], c=[0.1], gamma=[0.05])
     min_weight: NonNegativeFloat = 0.0
+    evenness: NonNegativeFloat = 0.0  # how strongly the weights are drawn towards each other
     context_share: float = Field(0.0, ge=0, le=1)
     context_seconds: PositiveFloat = 2.0
     max_dilution: NonNegativeFloat = 1.5

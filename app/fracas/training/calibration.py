@@ -49,7 +49,9 @@ def calibrate(recordings: list[Recording], recipe: Recipe, base: Model | None = 
         if base:
             start = np.append(base.fusion.combiner.vectors[0], base.fusion.combiner.biases)
             pull += 0.05 * BASE_MODEL_WORTH / spans
-        *slopes, bias = _fit_logistic(inputs, violent, weights, recipe.fusion.min_weight, start, pull)
+        *slopes, bias = _fit_logistic(
+            inputs, violent, weights, recipe.fusion.min_weight, start, pull, recipe.fusion.evenness
+        )
         combiner = Classifier.linear(np.array(slopes), bias)
     fusion = Fusion(centres, spreads, combiner)
 
@@ -82,15 +84,22 @@ def _scales(raw: np.ndarray, violent: np.ndarray) -> tuple[np.ndarray, np.ndarra
 
 
 def _fit_logistic(
-    x: np.ndarray, y: np.ndarray, weights: np.ndarray, min_slope: float, start: np.ndarray, pull: np.ndarray
+    x: np.ndarray,
+    y: np.ndarray,
+    weights: np.ndarray,
+    min_slope: float,
+    start: np.ndarray,
+    pull: np.ndarray,
+    evenness: float = 0.0,
 ) -> np.ndarray:
     """Slopes of at least `min_slope` and then the bias, each drawn towards `start` as strongly as `pull` says."""
     x = np.column_stack([x, np.ones(len(x))])
 
     def loss(fit: np.ndarray) -> tuple[float, np.ndarray]:
         odds, away = x @ fit, fit - start
-        value = weights @ (np.logaddexp(0, odds) - y * odds) + pull @ away**2
-        return value, x.T @ (weights * (sigmoid(odds) - y)) + 2 * pull * away
+        uneven = np.append(fit[:-1] - fit[:-1].mean(), 0)
+        value = weights @ (np.logaddexp(0, odds) - y * odds) + pull @ away**2 + evenness * uneven @ uneven
+        return value, x.T @ (weights * (sigmoid(odds) - y)) + 2 * (pull * away + evenness * uneven)
 
     return minimize(loss, start, jac=True, bounds=[(min_slope, None)] * (x.shape[1] - 1) + [(None, None)]).x
 

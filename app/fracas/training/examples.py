@@ -15,8 +15,8 @@ from fracas.model.recipe import Recipe
 from fracas.training.labels import Label
 
 CROP_SECONDS = (0.8, 2.5)  # for recipes whose windows follow the shots
-MIXES_PER_VIOLENT_CLIP = 3
-SECONDS_PER_HARMLESS_MIX = 4
+CROPS_PER_VIOLENT_CLIP = 3
+SECONDS_PER_HARMLESS_CROP = 4
 DECIBELS_ABOVE_BACKGROUND = (0, 25)
 
 
@@ -61,12 +61,13 @@ def window_examples(cue: Cue, labels: list[Label], features: dict[Path, Features
                 yield Example(rows, label.violent, label.group)
 
 
-def mixed_sound_examples(
-    cue: Cue, labels: list[Label], features: dict[Path, Features], recipe: Recipe
+def sound_file_examples(
+    cue: Cue, labels: list[Label], features: dict[Path, Features], recipe: Recipe, *, mix: bool
 ) -> Iterator[Example]:
-    """Crops of sound clips, laid over harmless clips as films lay effects over speech and music.
+    """Window-sized crops of sound clips; those of a violent clip hold its peak.
 
-    Both classes get the same lengths, levels and backgrounds, so that none of those can give the label away.
+    With `mix` each is laid over a harmless clip, as films lay effects over speech and music. Both classes then
+    have the same lengths and backgrounds, so that neither can give the label away.
     """
     random = np.random.default_rng(recipe.seed)
     seconds = CROP_SECONDS if isinstance(recipe.windows, str) else (recipe.windows, recipe.windows)
@@ -74,17 +75,17 @@ def mixed_sound_examples(
     clips: list[tuple[Label, np.ndarray]] = []
     for path, own in by_file(labels).items():
         clips += zip(own, features[path].tracks[cue.signal.name].within([row.extent for row in own]), strict=True)
-    backgrounds = [rows for label, rows in clips if not label.violent and len(rows) >= longest]
+    backgrounds = [rows for label, rows in clips if mix and not label.violent and len(rows) >= longest]
     chances = np.array([len(rows) for rows in backgrounds]) / max(sum(map(len, backgrounds)), 1)
 
     for label, rows in clips:
         if not len(rows):
             continue
         power = _power(rows)
-        harmless_mixes = 1 + int(len(rows) * FRAME_SECONDS / SECONDS_PER_HARMLESS_MIX)
-        for mix in range(MIXES_PER_VIOLENT_CLIP if label.violent else harmless_mixes):
+        harmless_crops = 1 + int(len(rows) * FRAME_SECONDS / SECONDS_PER_HARMLESS_CROP)
+        for number in range(CROPS_PER_VIOLENT_CLIP if label.violent else harmless_crops):
             length = int(random.integers(shortest, longest + 1))
-            focus = power.sum(axis=1).argmax() if label.violent or mix == 0 else random.integers(len(power))
+            focus = power.sum(axis=1).argmax() if label.violent or number == 0 else random.integers(len(power))
             first = max(min(focus - random.integers(length // 2 + 1), len(power) - length), 0)
             crop = power[first : first + length]
             if backgrounds:

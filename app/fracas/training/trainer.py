@@ -17,7 +17,7 @@ from fracas.model.recipe import CueRecipe, Recipe
 from fracas.settings import Settings
 from fracas.training.calibration import calibrate
 from fracas.training.classifiers import choose_parameters, fit_classifier, undersample
-from fracas.training.examples import mixed_sound_examples, window_examples
+from fracas.training.examples import sound_file_examples, window_examples
 from fracas.training.feature_cache import cached_features
 from fracas.training.folds import label_folds
 from fracas.training.labels import Label, LabelSet
@@ -99,10 +99,8 @@ def _fit_cue(
         learned: Arrays = cue.features.learn([], recipe.seed, settings)
         return FittedCue(TrainedCue(cue.features, learned, Classifier.linear(np.ones(1), 0.0)), {})
 
-    sounds = [row for row in labels if not features[row.path].timeline.width]
-    examples = (
-        list(mixed_sound_examples(cue.features, sounds, features, recipe)) if cue.features.signal.from_sound else []
-    )
+    sounds = [row for row in labels if cue.features.signal.from_sound and not features[row.path].timeline.width]
+    examples = list(sound_file_examples(cue.features, sounds, features, recipe, mix=cue.mix_sound_files))
     if not (cue.prefer_sound_files and len({example.violent for example in examples}) == 2):
         videos = [row for row in labels if features[row.path].timeline.width]
         examples += window_examples(cue.features, videos, features, recipe)

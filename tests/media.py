@@ -1,0 +1,113 @@
+"""Real encoded video, made on the spot."""
+
+from fractions import Fraction
+
+import av
+import cv2
+import numpy as np
+
+SIZE = (192, 112)
+RATE = 25
+SAMPLE_RATE = 48_000
+CODECS = {
+    ".mp4": ("libx264", "aac"),
+    ".mkv": ("libx264", "aac"),
+    ".ts": ("libx264", "aac"),
+    ".avi": ("mpeg4", "mp2"),
+    ".flv": ("libx264", "aac"),
+    ".wmv": ("wmv2", "wmav2"),
+    ".webm": ("libvpx", "libopus"),
+    ".wav": (None, "pcm_s16le"),
+}
+
+
+def scenery(seed, size=SIZE):
+    """A picture with large shapes and fine detail, different for each seed."""
+    random = np.random.default_rng(seed)
+    coarse, fine = (
+        cv2.resize(random.random((rows, 2 * rows, 3)), size, interpolation=cv2.INTER_CUBIC) for rows in (4, 20)
+    )
+    return np.clip(30 + 150 * coarse + 60 * fine, 0, 255).astype(np.uint8)
+
+
+def take(seed, seconds, speed=0.5, size=SIZE):
+    """One shot: a pan of `speed` pixels a frame."""
+    picture = scenery(seed, size)
+    return [np.roll(picture, round(speed * index), axis=1) for index in range(round(seconds * RATE))]
+
+
+def turmoil(seed, seconds, size=SIZE):
+    """One shot in which things jerk about in front of a still background."""
+    random, frames = np.random.default_rng(seed), take(seed, seconds, 0, size)
+    patch, places = scenery(seed + 1000, (36, 36)), random.uniform(0.2, 0.5, (3, 2)) * size
+    for frame in frames:
+        places = np.clip(places + random.uniform(-5, 5, places.shape), 0, np.array(size) - 37)
+        for x, y in places.astype(int):
+            frame[y : y + 36, x : x + 36] = patch
+    return frames
+
+
+def tone(seconds, pitch=330):
+    return 0.1 * np.sin(2 * np.pi * pitch * np.arange(round(seconds * SAMPLE_RATE)) / SAMPLE_RATE)
+
+
+def bangs(seconds, seed=0):
+    time = np.arange(round(seconds * SAMPLE_RATE)) / SAMPLE_RATE
+    noise = np.convolve(np.random.default_rng(seed).normal(size=len(time)), np.ones(12) / 12, "same")
+    return np.clip(noise * np.exp(-7 * (time % 0.5)), -1, 1)
+
+
+def write(path, frames=None, sound=None, *, times=None, layout="mono", options=None, prepare=None, pix_fmt="yuv420p"):
+    """`sound` is (samples,) or (channels, samples); `times` gives a variable frame rate."""
+    picture_codec, sound_codec = CODECS[path.suffix]
+    with av.open(str(path), "w", options=options or {}) as container:
+        timed = []
+        if frames is not None:
+            video = container.add_stream(picture_codec, rate=RATE, options={"preset": "ultrafast"})
+            video.height, video.width = frames[0].shape[:2]
+            video.pix_fmt, video.bit_rate, video.gop_size = pix_fmt, 4 * video.height * video.width * 5, 12
+            if prepare:
+                prepare(video)
+            for index, pixels in enumerate(frames):
+                frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), "rgb24")
+                frame.pts, frame.time_base = round(times[index] * RATE) if times else index, Fraction(1, RATE)
+                timed.append((frame.time, video, frame))
+        if sound is not None:
+            audio = container.add_stream(sound_codec, rate=SAMPLE_RATE, layout=layout)
+            audio.bit_rate = 64_000
+            timed += [(frame.time, audio, frame) for frame in sound_frames(sound, layout)]
+        for _, stream, frame in sorted(timed, key=lambda item: item[0]):
+            container.mux(stream.encode(frame))
+        for stream in container.streams:
+            container.mux(stream.encode())
+    return path
+
+
+def sound_frames(sound, layout="mono"):
+    samples = np.atleast_2d(sound).astype(np.float32)
+    for start in range(0, samples.shape[1], 4800):
+        frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples[:, start : start + 4800]), "fltp", layout)
+        frame.sample_rate, frame.pts, frame.time_base = SAMPLE_RATE, start, Fraction(1, SAMPLE_RATE)
+        yield frame
+
+
+def looped(source, path, times):
+    """A long video without the cost of encoding one."""
+    with av.open(str(source)) as original, av.open(str(path), "w") as container:
+        stream = container.add_stream_from_template(original.streams.video[0])
+        length = original.streams.video[0].duration
+        for lap in range(times):
+            original.seek(0)
+            for packet in original.demux(video=0):
+                if packet.size:
+                    packet.pts, packet.dts, packet.stream = packet.pts + lap * length, packet.dts + lap * length, stream
+                    container.mux(packet)
+    return path
+
+
+def damaged(source, path, start, end=None):
+    """Cut off at the share `start` of its bytes, or zeroed from there to `end`."""
+    data = source.read_bytes()
+    first, last = int(len(data) * start), int(len(data) * (end or 1))
+    path.write_bytes(data[:first] + (bytes(last - first) + data[last:] if end else b""))
+    return path

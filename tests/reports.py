@@ -1,0 +1,37 @@
+"""Reports with chosen scores, for tests of what follows the analysis."""
+
+from hypothesis import strategies as st
+
+from fracas.analysis.report import Gap, ModelInfo, Report, Shot, Video, Window
+from fracas.analysis.scenes import summarise
+from fracas.model.model import Thresholds
+
+THRESHOLDS = Thresholds(low=0.2, medium=0.45, high=0.8)
+
+
+def report_of(pieces, name="Film.mkv"):
+    """One shot for each (seconds, score); a score of None is a gap."""
+    windows, gaps, time = [], [], 0.0
+    for seconds, score in pieces:
+        start, time = time, round(time + seconds, 3)
+        if score is None:
+            gaps.append(Gap(start=start, end=time, reason="Damaged."))
+        else:
+            windows.append(Window(start=start, end=time, score=score, cues={"audio": score}, reasons=["fight"]))
+    ranked = sorted(enumerate(windows), key=lambda pair: -pair[1].score)
+    return Report(
+        video=Video(name=name, duration=time, width=16, height=9, has_audio=True),
+        model=ModelInfo(name="made-up", version="0", thresholds=THRESHOLDS),
+        summary=summarise(windows, [], gaps, THRESHOLDS),
+        shots=[
+            Shot(rank=rank, index=index, level=THRESHOLDS.level(window.score), **window.model_dump())
+            for rank, (index, window) in enumerate(ranked, 1)
+        ],
+        scenes=[],
+        windows=windows,
+        gaps=gaps,
+    )
+
+
+_pieces = st.lists(st.tuples(st.floats(0.01, 20), st.none() | st.floats(0, 1)), min_size=1, max_size=25)
+any_report = _pieces.filter(lambda pieces: any(score is not None for _, score in pieces)).map(report_of)

@@ -1,0 +1,134 @@
+"""Real Fracas processes, and loopback stand-ins for the servers that they call."""
+
+import base64
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import httpx
+import psutil
+
+SECRET = "whsec_" + base64.b64encode(bytes(range(32))).decode()
+FRACAS = [sys.executable, "-m", "fracas"]
+
+
+def eventually(check, seconds=90):
+    deadline = time.monotonic() + seconds
+    while True:
+        with suppress(httpx.TransportError):
+            if result := check():
+                return result
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def environment(**settings):
+    return os.environ | {f"FRACAS_{name.upper()}": str(value) for name, value in settings.items()}
+
+
+def fracas(*arguments, cwd=None, **settings):
+    command = [*FRACAS, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, env=environment(**settings), cwd=cwd, timeout=600)
+
+
+class Process:
+    def __init__(self, folder, *command, **settings):
+        self.data = folder / "data"
+        self.log_path = folder / f"{time.monotonic_ns()}.log"
+        defaults = {"data_dir": self.data, "model": "mm2013", "threads": 1, "worker_timeout_seconds": 5}
+        with self.log_path.open("w") as log:
+            arguments = [*FRACAS, *(command or ["serve"]), "--port", "0"]
+            self.process = subprocess.Popen(arguments, stderr=log, env=environment(**defaults | settings))
+        self.url = eventually(self._announced_url)
+        keys = settings.get("api_keys")
+        headers = {"Authorization": f"Bearer {keys.split(',')[0]}"} if keys else {}
+        self.http = httpx.Client(base_url=self.url, headers=headers, timeout=120, trust_env=False)
+        eventually(lambda: self.http.get("/readyz").is_success)
+
+    def _announced_url(self):
+        assert self.process.poll() is None, self.log_path.read_text()
+        return next((line["url"] for line in self.log() if line["message"] == "listening"), None)
+
+    def log(self):
+        return [json.loads(line) for line in self.log_path.read_text().split("\n")[:-1] if line.startswith("{")]
+
+    def submit(self, video, **params):
+        response = self.http.post("/v1/jobs", files={"file": (video.name, video.read_bytes())}, params=params)
+        assert response.status_code == 202, response.text
+        return response.json()["id"]
+
+    def job(self, job_id):
+        return self.http.get(f"/v1/jobs/{job_id}").json()
+
+    def ended(self, job_id):
+        return eventually(lambda: (job := self.job(job_id)).get("finished_at") and job)
+
+    def under_way(self, job_id):
+        eventually(lambda: (job := self.job(job_id)).get("status") == "running" and job["progress"] > 0)
+
+    def report(self, job_id, **params):
+        return self.http.get(f"/v1/jobs/{job_id}/report", params=params)
+
+    def children(self):
+        return psutil.Process(self.process.pid).children(recursive=True)
+
+    def busy_children(self):
+        """Those with a video open."""
+        busy = []
+        for child in self.children():
+            with suppress(psutil.Error):
+                busy += [child] * any(file.path.startswith(str(self.data)) for file in child.open_files())
+        return busy
+
+    def videos_held(self):
+        return [*self.data.glob("uploads/*"), *self.data.glob("attempts/*")]
+
+    def stop(self, number=signal.SIGTERM):
+        self.process.send_signal(number)
+        return self.process.wait(60)
+
+
+def is_gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+@contextmanager
+def mock_server(handle):
+    """Yields its host and port. `handle(request)` answers with request.reply(status, body, headers)."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            handle(self)
+
+        do_POST = do_GET
+
+        def reply(self, status, body=b"", headers=None):
+            self.send_response(status)
+            for name, value in ({"Content-Length": len(body)} | (headers or {})).items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(body)
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        yield f"127.0.0.1:{server.server_port}"
+        server.shutdown()

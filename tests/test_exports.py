@@ -1,0 +1,106 @@
+import csv
+import io
+import json
+import re
+import shutil
+import subprocess
+from itertools import pairwise
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from conftest import require
+from fracas.exports.formats import View, render
+from reports import any_report, report_of
+
+FILM = report_of([(61.7, 0.1), (5, 0.93), (1.5, 0.3), (6.18, 0.5), (3600, 0.1), (4, None), (20, 0.1)])
+
+
+@pytest.mark.parametrize(
+    ("format", "expected"),
+    [
+        ("edl", "61.200 74.880 0\n3673.880 3678.880 0\n"),
+        ("mpv", "# mpv EDL v0\nFilm.mkv,0.000,61.200\nFilm.mkv,74.880,3599.000\nFilm.mkv,3678.880,19.500\n"),
+        (
+            "mcf",
+            "WEBVTT MovieContentFilter 1.1.0\n\nNOTE\nSTART 00:00:00.000\nEND 01:01:38.380\n\n"
+            "00:01:01.200 --> 00:01:14.880\nviolence=high\n\n01:01:13.880 --> 01:01:18.880\nviolence=high\n",
+        ),
+        (
+            "etf",
+            "Film.mkv 1 61.200 13.680 event - violence 0.930000 t\nFilm.mkv 1 3673.880 5.000 event - violence 1.000000 t\n",
+        ),
+    ],
+)
+def test_skip_lists_pad_merge_and_skip_gaps(format, expected):
+    assert render(FILM, View(format=format)) == expected
+
+
+def test_level_top_and_verdicts():
+    def shown(verdicts=None, **view):
+        return json.loads(render(FILM, View(**view), verdicts))
+
+    assert [shown(min_level=level)["summary"]["flagged_seconds"] for level in ("low", "medium", "high")] == [
+        12.68,
+        11.18,
+        5,
+    ]
+    assert (len(shown(top=2)["shots"]), "windows" in shown(top=2), shown(top=2)["scenes"]) == (
+        2,
+        False,
+        shown()["scenes"],
+    )
+    judged = shown({1: "nonviolent", 3: "nonviolent"})
+    assert (judged["scenes"], judged["summary"]["level"], judged["summary"]["score"]) == ([], "unknown", 0.3)
+    assert (judged["shots"][0]["score"], judged["shots"][0]["verdict"]) == (0.93, "nonviolent")
+    assert shown({0: "violent"}, min_level="high")["summary"]["flagged_seconds"] == 66.7
+
+
+@given(any_report, st.sampled_from(["low", "medium", "high"]), st.floats(0, 5))
+def test_skips_are_ordered_inside_apart_and_add_up(report, level, padding):
+    def lines(format):
+        return render(report, View(format=format, min_level=level, padding=padding)).splitlines()
+
+    skips = [tuple(map(float, line.split()[:2])) for line in lines("edl")]
+    kept = [float(line.split(",")[2]) for line in lines("mpv")[1:]]
+    edges = [time for skip in skips for time in skip]
+    assert all(a < b for a, b in pairwise(edges))
+    assert all(0 <= time <= report.video.duration for time in edges)
+    assert all(seconds > 0 for seconds in kept)
+    assert sum(kept) + sum(end - start for start, end in skips) == pytest.approx(report.video.duration, abs=1e-6)
+    flagged = [window for window in report.windows if window.score >= getattr(report.model.thresholds, level)]
+    assert all(any(start <= each.start and each.end <= end for start, end in skips) for each in flagged + report.gaps)
+
+
+@pytest.mark.parametrize("name", ["=SUM(A1).mp4", "a\nb,0,9\n.mp4", "<b>x</b> --> y.mp4", "@a;=b.mp4", "# é.mp4"])
+def test_a_name_stays_text(name):
+    report = report_of([(5, 0.1), (5, 0.9)], name)
+
+    def text(format):
+        return render(report, View(format=format))
+
+    rows = list(csv.reader(io.StringIO(text("csv"))))
+    assert [row[0].removeprefix("./") for row in rows] == ["file", name, name]
+    assert rows[1][0][0] not in "=+-@"
+    assert text("mpv") == f"# mpv EDL v0\n%{len(name.encode())}%{name},0.000,4.500\n"
+    assert (len(text("etf").splitlines()), len(text("etf").split())) == (1, 9)
+    assert json.loads(text("json"))["video"]["name"] == name
+    assert not any(".mp4" in text(format) for format in ("edl", "vtt", "mcf"))
+
+
+def test_csv_shows_gaps_first():
+    first = next(csv.DictReader(io.StringIO(render(FILM, View(format="csv", top=1)))))
+    assert (first["level"], first["start"]) == ("unknown", "3674.38")
+
+
+def test_mpv_plays_what_is_kept(tmp_path, clip):
+    name = "Été, un film; très long!.mp4"
+    shutil.copy(clip, tmp_path / name)
+    playlist = tmp_path / "film.mpv.edl"
+    playlist.write_text(render(report_of([(2.5, 0.1), (3, 0.9), (2.5, 0.1)], name), View(format="mpv")), "utf-8")
+    options = ["--no-config", "--no-audio", "--untimed", "--vo=image", f"--vo-image-outdir={tmp_path / 'frames'}"]
+    command = [require(shutil.which("mpv"), "mpv"), *options, "--term-playing-msg=length ${=duration}", playlist]
+    played = subprocess.run(command, capture_output=True, text=True, check=True, timeout=60)
+    assert float(re.search(r"length ([\d.]+)", played.stdout)[1]) == pytest.approx(4)
+    assert len(list((tmp_path / "frames").iterdir())) == pytest.approx(100, abs=2)

@@ -1,0 +1,75 @@
+"""Real files of many kinds, where the sample data is at hand."""
+
+import csv
+
+import pytest
+
+import fracas
+from conftest import DATA, needs_data
+from fracas import errors
+
+pytestmark = needs_data
+
+
+def table(name):
+    return list(csv.DictReader((DATA / name).read_text().splitlines())) if DATA.is_dir() else []
+
+
+def analyse(name, model="mm2013"):
+    report = fracas.analyze(DATA / name, model)
+    return report, sorted(shot.start for shot in report.shots)[1:]
+
+
+@pytest.mark.parametrize("model", ["default", "mediaeval2014"])
+@pytest.mark.parametrize("row", table("formats/expected.csv"), ids=lambda row: row["file"])
+def test_formats(row, model):
+    if row["has_video"] == "false":
+        with pytest.raises(errors.NoPictureError):
+            analyse(f"formats/{row['file']}", model)
+        return
+    report, _ = analyse(f"formats/{row['file']}", model)
+    assert report.video.duration == pytest.approx(float(row["seconds"]), abs=0.1)
+    assert (report.video.width, report.video.height) == (int(row["width"]), int(row["height"]))
+    assert report.video.has_audio == (row["has_audio"] == "true")
+    assert report.summary.complete
+
+
+@pytest.mark.parametrize("name", ["one_shot.mp4", "flashes.mp4", "latin1_tag.avi", "av1.webm"])
+def test_single_shots(name):
+    report, cuts = analyse(f"awkward/{name}")
+    assert (cuts, report.gaps, report.video.duration) == ([], [], pytest.approx(3, abs=0.1))
+
+
+def test_awkward_but_whole_files():
+    report, cuts = analyse("awkward/variable_rate.mkv")
+    assert (report.video.duration, cuts, report.gaps) == (pytest.approx(3.8, abs=0.1), [pytest.approx(2, abs=0.1)], [])
+    report, _ = analyse("awkward/stereo_then_surround.ts", "mediaeval2014")
+    assert (report.windows[0].start, report.windows[-1].end, report.gaps) == (0, pytest.approx(6, abs=0.1), [])
+    assert all(window.cues["audio"] is not None for window in report.windows)
+    report, _ = analyse("awkward/wrong_duration.mkv")
+    assert (report.video.duration, report.gaps) == (pytest.approx(20, abs=0.1), [])
+    with pytest.raises(errors.NotVideoError):
+        analyse("awkward/playlist.mp4")
+
+
+@pytest.mark.parametrize(
+    ("name", "gap"), [("cut_short.mp4", (10, 20)), ("cut_short.mkv", (10, 20)), ("damaged_middle.mkv", (10.2, 12.8))]
+)
+def test_damaged_files(name, gap):
+    report, _ = analyse(f"awkward/{name}")
+    assert [(each.start, each.end) for each in report.gaps] == [pytest.approx(gap, abs=0.35)]
+    assert sum(shot.end - shot.start for shot in report.shots) == pytest.approx(20 - gap[1] + gap[0], abs=0.4)
+    assert not report.summary.complete
+
+
+def test_every_transition_is_found_once_with_at_most_one_false_cut():
+    rows, false_cuts = table("cuts/cuts.csv"), 0
+    for name in {row["file"] for row in rows}:
+        _, found = analyse(f"cuts/{name}")
+        own = [row for row in rows if row["file"] == name]
+        for row in own:
+            frame = float(row["seconds"]) / int(row["first_frame"]) if row["type"] == "cut" else 1 / 24
+            first, last = (int(row["first_frame"]) - 1) * frame, (int(row["last_frame"]) + 1) * frame
+            assert sum(first <= time <= last for time in found) == 1, row
+        false_cuts += len(found) - len(own)
+    assert false_cuts <= 1

@@ -1,0 +1,95 @@
+import json
+import os
+import shutil
+import signal
+import subprocess
+
+import psutil
+import pytest
+
+import media
+from servers import FRACAS, environment, eventually
+from servers import fracas as run
+
+
+@pytest.fixture
+def library(tmp_path, clip):
+    (tmp_path / "Series [2020]").mkdir()
+    for name in ("A.mp4", "Series [2020]/B.MP4"):
+        shutil.copy(clip, tmp_path / name)
+    for name in ("poster.jpg", "A.srt", "._A.mp4"):
+        (tmp_path / name).write_text("not a video")
+    return tmp_path
+
+
+def scan(*arguments):
+    return run("scan", *arguments, model="mm2013")
+
+
+def test_the_table_shows_the_top_shots_and_any_gap(tmp_path, clip):
+    result = scan(media.damaged(clip, tmp_path / "[red]cut.mp4", 0.85), "--top", 1)
+    assert all(text in result.stdout for text in ("[red]cut.mp4", "NOT ANALYSED", "00:04.0"))
+    assert "00:02.0" not in result.stdout
+    assert "incomplete" in result.stderr
+
+
+def test_a_bad_file_prints_nothing_and_stops_nothing(library):
+    (library / "Bad.mkv").write_text("not a video")
+    result = scan(library, library / "absent.mp4", "--format", "json")
+    assert result.returncode == 1
+    paths = [json.loads(line)["video"]["path"] for line in result.stdout.splitlines()]
+    assert paths == [str(library / "A.mp4"), str(library / "Series [2020]/B.MP4")]
+    assert all(name in result.stderr for name in ("Bad.mkv", "absent.mp4"))
+
+
+def test_a_crash_stops_only_its_own_file(film, tiny):
+    command = [*FRACAS, "scan", film, tiny, "--format", "json"]
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, env=environment(model="mm2013")
+    ) as process:
+
+        def readers():
+            children = psutil.Process(process.pid).children()
+            return [child for child in children if str(film) in [file.path for file in child.open_files()]]
+
+        eventually(readers)[0].send_signal(signal.SIGSEGV)
+        output, errors = process.communicate()
+    assert (process.returncode, json.loads(output)["video"]["name"]) == (1, "tiny.mp4")
+    assert b"crashed" in errors
+
+
+def test_a_name_that_is_not_utf8(tmp_path, tiny):
+    shutil.copy(tiny, tmp_path / os.fsdecode(b"caf\xe9.mp4"))
+    assert json.loads(scan(tmp_path, "--format", "json").stdout)["video"]["name"] == "caf\ufffd.mp4"
+    assert scan(tmp_path, "--format", "edl", "--sidecar").returncode == 0
+
+
+def test_several_films_share_one_csv_header_but_not_one_skip_list(library):
+    assert [line[:4] for line in scan(library, "--format", "csv").stdout.splitlines()].count("file") == 1
+    assert scan(library, "--format", "edl").returncode == 2
+
+
+def test_sidecars_resume_and_follow_the_options(library):
+    first, second = library / "A.edl", library / "Series [2020]/B.edl"
+    assert scan(library, "--format", "edl", "--sidecar").returncode == 0
+    assert first.read_text() == second.read_text() == scan(library / "A.mp4", "--format", "edl").stdout != ""
+    written, before = first.stat().st_mtime_ns, first.read_text()
+    second.unlink()
+    assert scan(library, "--format", "edl", "--sidecar").returncode == 0
+    assert (first.stat().st_mtime_ns, second.exists()) == (written, True)
+    scan(library, "--format", "mpv", "--sidecar")
+    assert (first.read_text(), (library / "A.mpv.edl").exists()) == (before, True)
+    scan(library, "--format", "edl", "--sidecar", "--padding", 0)
+    assert first.read_text() != before
+
+
+def test_sidecars_of_others_are_never_overwritten(library, clip):
+    mine, edited = library / "A.edl", library / "Series [2020]/B.edl"
+    mine.write_text("1 2 0\n")
+    assert "not written by Fracas" in scan(library, "--format", "edl", "--sidecar").stderr
+    edited.write_text("3 4 0\n")
+    for name in ("C.mkv", "C.mp4"):
+        shutil.copy(clip, library / name)
+    result = scan(library, "--format", "edl", "--sidecar", "--min-level", "low")
+    assert (result.returncode, mine.read_text(), edited.read_text()) == (1, "1 2 0\n", "3 4 0\n")
+    assert all(cause in result.stderr for cause in ("has been edited", "belongs to C.mkv"))

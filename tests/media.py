@@ -39,7 +39,7 @@ def take(seed, seconds, speed=0.5, size=SIZE):
 def turmoil(seed, seconds, size=SIZE):
     """One shot in which things jerk about in front of a still background."""
     random, frames = np.random.default_rng(seed), take(seed, seconds, 0, size)
-    patch, places = scenery(seed + 1000, (36, 36)), random.uniform(0.2, 0.5, (3, 2)) * size
+    patch, places = scenery(seed + 1000, (36, 36)), random.uniform(0, 0.8, (10, 2)) * size
     for frame in frames:
         places = np.clip(places + random.uniform(-5, 5, places.shape), 0, np.array(size) - 37)
         for x, y in places.astype(int):
@@ -53,8 +53,8 @@ def tone(seconds, pitch=330):
 
 def bangs(seconds, seed=0):
     time = np.arange(round(seconds * SAMPLE_RATE)) / SAMPLE_RATE
-    noise = np.convolve(np.random.default_rng(seed).normal(size=len(time)), np.ones(12) / 12, "same")
-    return np.clip(noise * np.exp(-7 * (time % 0.5)), -1, 1)
+    noise = np.convolve(np.random.default_rng(seed).normal(size=len(time)), np.ones(12) / 7, "same")
+    return np.clip(noise * np.exp(-3 * (time % 0.5)), -1, 1)
 
 
 def write(path, frames=None, sound=None, *, times=None, layout="mono", options=None, prepare=None, pix_fmt="yuv420p"):

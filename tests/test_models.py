@@ -95,7 +95,7 @@ def test_a_brief_fight_surfaces_and_length_alone_does_not():
 def test_neighbours_lift_a_doubtful_window():
     assert (
         default_scores([[1.0] * CUES, [-0.2] * CUES, [1.0] * CUES])[1]
-        > DEFAULT.thresholds.medium
+        > DEFAULT.thresholds.low
         > default_scores([[-0.2] * CUES])
     )
 

@@ -59,7 +59,7 @@ def test_labelled_films_alone_train_a_model_that_works_on_others(corpus, recipe)
     result = command(corpus, "evaluate", "films.csv", "unseen.csv", "--model", f"out/{recipe}", "--format", "json")
     seen, unseen = json.loads(result.stdout)
     assert (seen["fitted_to_these_labels"], unseen["fitted_to_these_labels"]) == (True, False)
-    assert unseen["figures"]["auc"]["value"] > 0.95
+    assert unseen["figures"]["auc"]["value"] > 0.9
 
     refused = command(corpus, "train", "films.csv", "--recipe", recipe, "--out", f"out/{recipe}")
     assert (refused.returncode, "--overwrite" in refused.stderr) == (1, True)

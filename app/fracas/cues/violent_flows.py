@@ -3,6 +3,7 @@
 from itertools import pairwise
 from typing import Literal
 
+import cv2
 import numpy as np
 from pydantic import PositiveInt
 
@@ -12,7 +13,8 @@ from fracas.media.stretches import Stretch
 
 WIDTH, HEIGHT = FLOW_SIZE[0] // 4, FLOW_SIZE[1] // 4  # the flow's own resolution
 GRID = 4
-MIN_CHANGE = 0.1  # pixels; a frozen picture's changes are codec noise, and half of them would reach their mean
+MIN_CHANGE = 0.01  # pixels; where nothing moves, every change would equal the mean
+FROZEN_GREY_LEVELS = 3  # frames that differ by no more anywhere differ only by codec noise
 
 
 class FlowChanges(Signal):
@@ -22,9 +24,12 @@ class FlowChanges(Signal):
 
     def see(self, stretch: Stretch) -> None:
         movements = stretch.movements
-        speeds = [np.hypot(each.flow[2::4, 2::4, 0], each.flow[2::4, 2::4, 1]) for each in movements]
-        changes = [np.abs(after - before) for before, after in pairwise(speeds)]
-        marks = [np.packbits(change >= max(change.mean(), MIN_CHANGE)) for change in changes]
+        marks = []
+        for before, after in pairwise(movements):
+            earlier, later = (np.linalg.norm(each.flow[2::4, 2::4], axis=2) for each in (before, after))
+            change = np.abs(later - earlier)
+            moving = cv2.absdiff(before.grey, after.grey).max() > FROZEN_GREY_LEVELS
+            marks.append(np.packbits((change >= max(change.mean(), MIN_CHANGE)) & moving))
         self.keep([(before.start, after.end) for before, after in pairwise(movements)], marks)
 
 

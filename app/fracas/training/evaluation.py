@@ -59,7 +59,8 @@ def evaluate(
         # Cues that were kept to sound files have seen none of these videos, so they stay.
         seen = {source.digest for source in model.data if source.role == "both"} & {each.digest for each in sets}
         keep = {name: cue for name, cue in model.cues.items() if recipe.cues[name].prefer_sound_files and not seen}
-        return fit([row for row in labels if folds[row.group] != fold], [], features, recipe, settings, keep=keep)
+        rest = [replace(row, fold=None) for row in labels if folds[row.group] != fold]  # it deals inner folds itself
+        return fit(rest, [], features, recipe, settings, keep=keep)
 
     names = sorted(set(folds.values()))
     models = {fold: without(fold) for fold in progress(names, "Cross-validating", len(names))}

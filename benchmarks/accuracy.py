@@ -1,0 +1,132 @@
+"""Prints the tables of docs/accuracy.md."""
+
+import argparse
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from measuring import ffmpeg
+
+from fracas.analysis.analyzer import Analyzer
+from fracas.model.folder import load_model
+from fracas.model.model import Model
+from fracas.settings import Settings
+from fracas.training.evaluation import evaluate
+from fracas.training.labels import LabelSet, read_label_sets
+from fracas.training.outcomes import FUSED, Figure, auc_gain, figures
+from fracas.training.trainer import train
+
+SETTINGS = Settings()
+MODELS = {name: load_model(name, SETTINGS) for name in ("default", "mm2013", "mediaeval2014")}
+CHANGES = {
+    "20 dB quieter": ["-c:v", "copy", "-af", "volume=-20dB"],
+    "letterboxed": ["-vf", "pad=ceil(iw/2)*2:ceil(ih*2/3)*2:0:(oh-ih)/2", "-c:a", "copy"],
+    "re-encoded at half the size": ["-vf", "scale=trunc(iw/4)*2:-2", "-c:a", "copy"],
+}
+
+
+def row(*cells: str) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def cell(figure: Figure, sign: str = "") -> str:
+    interval = "" if np.isnan(figure.low) else f" ({figure.low:{sign}.2f} to {figure.high:{sign}.2f})"
+    return f"{figure.value:{sign}.3f}{interval}"
+
+
+def current_figures(sets: dict[str, LabelSet]) -> None:
+    def measured(*names: str, **options: object) -> list[list[dict[str, Figure]]]:
+        """By label file, then by model."""
+        runs = [evaluate(model, [sets[name] for name in names], SETTINGS, **options) for model in MODELS.values()]
+        return [[figures(each.outcomes) for each in side_by_side] for side_by_side in zip(*runs, strict=True)]
+
+    film, everyday = measured("film", "everyday", refit="fusion")
+    levels = [
+        f"{level}.{what}" for level in ("low", "medium", "high") for what in ("caught", "false_alarms", "precision")
+    ]
+    row("Set", "Figure", *MODELS)
+    row(*["---"] * 5)
+    for title, columns, names in [
+        ("film", film, ["auc", "ap", *levels, "ap@20", "precision@20", "r_precision", "map2014"]),
+        ("film, muted", measured("film", "everyday", refit="fusion", mute=True)[0], levels[3:5]),
+        ("everyday", everyday, ["medium.false_alarms"]),
+        ("hockey", measured("hockey")[0], ["auc", *levels[3:5]]),
+        ("fights", measured("fights", refit="cues")[0], ["auc"]),
+        ("Big Buck Bunny", measured("bunny")[0], levels[3:5]),
+    ]:
+        for name in names:
+            row(title, f"`{name}`", *(cell(column[name]) for column in columns))
+
+
+def papers_claims(sets: dict[str, LabelSet]) -> None:
+    calibration = [sets["film"], sets["everyday"]]
+
+    def outcomes(model: Model, *fused: str) -> list:
+        fusion = model.recipe.fusion.model_copy(update={"cues": list(fused)} if fused else {})
+        variant = replace(model, recipe=model.recipe.model_copy(update={"fusion": fusion}))
+        return evaluate(variant, calibration, SETTINGS, refit="fusion")[0].outcomes
+
+    def best_cue(name: str, results: list) -> str:
+        own = figures(results)
+        return max(MODELS[name].recipe.fusion.cues, key=lambda cue: own[f"cue.{cue}.auc"].value)
+
+    later = MODELS["mediaeval2014"]
+    unpartitioned = later.recipe.model_copy(
+        update={
+            "cues": {
+                name: cue.model_copy(update={"classifier": cue.classifier.model_copy(update={"partitions": [1]})})
+                for name, cue in later.recipe.cues.items()
+            }
+        }
+    )
+    single = outcomes(train([sets["sounds"], sets["fights"]], calibration, unpartitioned, SETTINGS))
+    default, first, second = (outcomes(model) for model in MODELS.values())
+    best_first, best_second = best_cue("mm2013", first), best_cue("mediaeval2014", second)
+    row("Claim: the first has the higher AUC", "Difference on film", "Here")
+    row(*["---"] * 3)
+    for claim, gain in {
+        "2013: mid-level audio, low-level audio": auc_gain(first, first, ("audio", "audio_low_level")),
+        "2013: audio, motion": auc_gain(first, first, ("audio", "motion")),
+        f"2013: fusion, its best cue (`{best_first}`)": auc_gain(first, first, (FUSED, best_first)),
+        "2014: audio (run 1), visual (run 2)": auc_gain(outcomes(later, "audio"), outcomes(later, "vif", "hog_hof")),
+        f"2014: fusion (run 4), its best cue (`{best_second}`)": auc_gain(second, second, (FUSED, best_second)),
+        "2014: partitioned SVMs, a single SVM": auc_gain(second, single),
+        "2014: without colour (run 4), with it (run 5)": auc_gain(second, outcomes(later, *later.cues)),
+        "`default`, `mm2013`": auc_gain(default, first),
+        "`default`, `mediaeval2014`": auc_gain(default, second),
+    }.items():
+        row(
+            claim, cell(gain, "+"), "holds" if gain.low > 0 else "reversed" if gain.high < 0 else "the data cannot tell"
+        )
+
+
+def robustness(sets: dict[str, LabelSet]) -> None:
+    """Each shot of every fourth film clip, against the shot at its middle after the change."""
+    analyzer = Analyzer(MODELS["default"], SETTINGS)
+    originals = {path: analyzer.analyze(path) for path in sorted({label.path for label in sets["film"].rows})[::4]}
+    row("Change", "Mean move of a shot's score", "In the clip that moved most")
+    row(*["---"] * 3)
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, options in CHANGES.items():
+            moves = []
+            for path, before in originals.items():
+                ffmpeg("-i", path, *options, changed := Path(scratch, "changed.mp4"))
+                after = analyzer.analyze(changed).shots
+                pairs = ((a, b) for a in before.shots for b in after if b.start <= (a.start + a.end) / 2 < b.end)
+                moves.append([abs(a.score - b.score) for a, b in pairs])
+            row(name, f"{np.concatenate(moves).mean():.3f}", f"{max(map(np.mean, moves)):.3f}")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("clips", type=Path)
+    arguments = parser.parse_args()
+    paths = {name: arguments.data / name / "labels.csv" for name in ("sounds", "fights", "films")}
+    paths |= {name: arguments.clips / f"{name}.csv" for name in ("film", "everyday", "hockey")}
+    sets = dict(zip(paths, read_label_sets(paths.values(), SETTINGS), strict=True))
+    sets["bunny"] = replace(sets["films"], rows=[label for label in sets["films"].rows if "bunny" in label.path.name])
+    for table in (current_figures, papers_claims, robustness):
+        table(sets)
+        print()

@@ -1,0 +1,75 @@
+"""Fracas against PySceneDetect, which only finds cuts, and against decoding alone. Run it on a quiet machine."""
+
+import argparse
+import time
+from pathlib import Path
+from statistics import median
+
+from inputs import make
+from measuring import FRACAS, cost_of
+
+from fracas.analysis.analyzer import Analyzer
+from fracas.cues.encoder.towers import picture_tower, reference_picture
+from fracas.model.folder import load_model
+from fracas.settings import Settings
+
+CASES = {
+    "1080p": ["default", "mm2013", "mediaeval2014"],
+    "360p": ["default"],
+    "trailer": ["default"],
+    "4k": ["default"],
+    "3s": ["default"],
+}
+
+
+def encoder_cpu_seconds() -> float:
+    tower, picture, started = picture_tower(Settings()), reference_picture(), time.process_time()
+    for _ in range(40):
+        tower.embed_picture(picture)
+    return (time.process_time() - started) / 40
+
+
+def compare(name: str, video: Path, scenedetect: str, repeats: int) -> None:
+    commands = {
+        "scenedetect": [scenedetect, "-q", "-i", video, "detect-adaptive"],
+        "ffmpeg": ["ffmpeg", "-i", video, "-f", "null", "-"],
+    } | {model: [*FRACAS, "scan", video, "--model", model, "--format", "json"] for model in CASES[name]}
+    rounds, looks = [], []
+    for _ in range(repeats):  # in turn, so that a slow spell of the machine falls on all alike
+        rounds.append({tool: cost_of(command) for tool, command in commands.items()})
+        looks.append(encoder_cpu_seconds())
+
+    print(f"\n{name}\n{'':14} wall s   CPU s  peak MB  wall/scenedetect  CPU/scenedetect  wall/ffmpeg  CPU/ffmpeg")
+    for tool in commands:
+        wall, cpu, peak = (
+            median(getattr(each[tool], part) for each in rounds) for part in ("wall", "cpu", "megabytes")
+        )
+        ratios = [
+            median(getattr(each[tool], part) / getattr(each[reference], part) for each in rounds)
+            for reference in ("scenedetect", "ffmpeg")
+            for part in ("wall", "cpu")
+        ]
+        print(f"{tool:14} {wall:6.2f} {cpu:7.2f} {peak:8.0f}" + "".join(f"{ratio:15.2f}" for ratio in ratios))
+    for model in CASES[name]:
+        analyzer = Analyzer(load_model(model, Settings()), Settings())
+        duration = analyzer.analyze(video).video.duration
+        print(f"{model} stages:", ", ".join(f"{stage} {time:.2f} s" for stage, time in analyzer.stage_seconds.items()))
+    over = median(
+        each["default"].cpu / (each["ffmpeg"].cpu + look * duration / 2)
+        for each, look in zip(rounds, looks, strict=True)
+    )
+    print(
+        f"default's CPU over decoding plus a look per 2 s ({1000 * median(looks):.0f} ms each): {over:.2f}", flush=True
+    )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("film", type=Path)
+    parser.add_argument("--scenedetect", default="scenedetect")
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--only", nargs="+", choices=CASES, default=list(CASES))
+    arguments = parser.parse_args()
+    videos = {name: make(name, arguments.film) for name in arguments.only}
+    for name, video in videos.items():
+        compare(name, video, arguments.scenedetect, arguments.repeats)

@@ -6,7 +6,7 @@ import av
 from measuring import ffmpeg
 
 NOISE = "noise=alls=6:allf=t"
-H264 = ["-c:v", "libx264", "-pix_fmt", "yuv420p", "-c:a", "aac"]
+H264 = ["-c:v", "libx264", "-preset", "veryfast", "-pix_fmt", "yuv420p", "-c:a", "aac"]
 # Two thirds of a second out of every four, which makes a cut of most joins.
 SNIPPETS = "'lt(mod(t,4),0.66)'"
 RECIPES = {

@@ -17,7 +17,8 @@ BROADCAST_FORMATS = {"mpegts", "mpeg"}  # never variable-rate, and silent about 
 SEQUENTIAL_FORMATS = {"matroska", "avi", "flv"}  # packets lie back to back, so unread bytes are a loss
 SLACK_BYTES = 4096
 MAX_READ_ERRORS = 100
-LARGE_PICTURE_PIXELS = 1280 * 700
+SMALL_PICTURE_PIXELS, LARGE_PICTURE_PIXELS = 640 * 480, 1280 * 700
+MAX_THREADS = 12
 ENCRYPTED = "The video is encrypted (DRM). Send the copy from before encryption."
 
 
@@ -114,7 +115,9 @@ class Decoder:
             raise UndecodableError("The picture is encrypted, or in a codec that Fracas cannot decode. Send H.264.")
         containers.check_picture_size(codec.width, codec.height, self.settings)
         codec.thread_type = "AUTO"
-        codec.thread_count = 1 if self.settings.threads == 1 else min(self.settings.threads + 1, 8)
+        # Frame threads mostly wait for each other, so it takes two a core to fill it. Small frames gain too little.
+        threaded = self.settings.threads > 1 and codec.width * codec.height > SMALL_PICTURE_PIXELS
+        codec.thread_count = min(2 * self.settings.threads + 1, MAX_THREADS) if threaded else 1
         codec.options = {"max_pixels": str(containers.decoder_pixel_limit(self.settings))}
         if codec.width * codec.height >= LARGE_PICTURE_PIXELS:
             codec.options["skip_loop_filter"] = "all"  # the blocks it would smooth vanish when the frame is shrunk

@@ -56,14 +56,14 @@ class Stretch:
 
 def even_out(frames: Iterable[Frame]) -> Iterator[Frame]:
     """Repeat a picture for as long as a player would hold it, and thin out rates that no screen shows."""
-    last = None
+    last = source = None
     for frame in frames:
         if last and frame.time - last.time < 1 / MAX_FRAME_RATE:
             continue
         while last and frame.time - last.time > HOLD_SECONDS:
-            last = replace(last, time=last.time + HOLD_SECONDS / 2)
-            yield replace(last)
-        last = replace(frame)
+            last = replace(last, time=last.time + HOLD_SECONDS / 2, source=source, starts_shot=False)
+            yield last
+        last, source = frame, frame.source  # later stages let go of a frame's source
         yield frame
 
 

@@ -71,7 +71,8 @@ def upload(_: Path) -> None:
         started, headers = time.perf_counter(), {"Content-Type": "multipart/form-data; boundary=edge"}
         HTTP.post("/v1/jobs", content=five_gigabytes(), headers=headers).raise_for_status()
         print(
-            f"5 GB in {time.perf_counter() - started:.0f} s; API {memory[0] / 1e6:.0f} MB before, {max(memory) / 1e6:.0f} MB at most"
+            f"5 GB in {time.perf_counter() - started:.0f} s; "
+            f"API memory {memory[0] / 1e6:.0f} MB before, {max(memory) / 1e6:.0f} MB at most"
         )
 
 

@@ -36,10 +36,10 @@ def take(seed, seconds, speed=0.5, size=SIZE):
     return [np.roll(picture, round(speed * index), axis=1) for index in range(round(seconds * RATE))]
 
 
-def turmoil(seed, seconds, size=SIZE):
+def turmoil(seed, seconds, size=SIZE, things=10):
     """One shot in which things jerk about in front of a still background."""
     random, frames = np.random.default_rng(seed), take(seed, seconds, 0, size)
-    patch, places = scenery(seed + 1000, (36, 36)), random.uniform(0, 0.8, (10, 2)) * size
+    patch, places = scenery(seed + 1000, (36, 36)), random.uniform(0, 0.8, (things, 2)) * size
     for frame in frames:
         places = np.clip(places + random.uniform(-5, 5, places.shape), 0, np.array(size) - 37)
         for x, y in places.astype(int):
@@ -57,7 +57,9 @@ def bangs(seconds, seed=0):
     return np.clip(noise * np.exp(-3 * (time % 0.5)), -1, 1)
 
 
-def write(path, frames=None, sound=None, *, times=None, layout="mono", options=None, prepare=None, pix_fmt="yuv420p"):
+def write(
+    path, frames=None, sound=None, *, times=None, layout="mono", options=None, prepare=None, pix_fmt="yuv420p", gop=12
+):
     """`sound` is (samples,) or (channels, samples); `times` gives a variable frame rate."""
     picture_codec, sound_codec = CODECS[path.suffix]
     with av.open(str(path), "w", options=options or {}) as container:
@@ -65,7 +67,7 @@ def write(path, frames=None, sound=None, *, times=None, layout="mono", options=N
         if frames is not None:
             video = container.add_stream(picture_codec, rate=RATE, options={"preset": "ultrafast"})
             video.height, video.width = frames[0].shape[:2]
-            video.pix_fmt, video.bit_rate, video.gop_size = pix_fmt, 4 * video.height * video.width * 5, 12
+            video.pix_fmt, video.bit_rate, video.gop_size = pix_fmt, 4 * video.height * video.width * 5, gop
             if prepare:
                 prepare(video)
             for index, pixels in enumerate(frames):

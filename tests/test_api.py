@@ -181,6 +181,23 @@ def test_a_clip_does_not_wait_for_a_film_and_cancel_frees_the_processor(server, 
     eventually(lambda: not server.busy_children() and not server.videos_held(), seconds=10)
 
 
+def test_a_film_that_outlives_its_wait_leaves_the_slot_for_clips(server, clip, tiny):
+    film = media.looped(clip, clip.with_name("long film.mp4"), 600).read_bytes()
+    job_id = server.http.post("/v1/analyze?model=default", content=film, headers={"Prefer": "wait=1"}).json()["id"]
+    assert server.http.post("/v1/analyze", content=tiny.read_bytes()).status_code == 200
+    server.under_way(job_id)
+    server.http.delete(f"/v1/jobs/{job_id}")
+    eventually(lambda: not server.busy_children() and not server.videos_held())
+
+
+def test_labels_keep_different_videos_of_one_name_apart(server, clip, tiny):
+    ids = [server.ended(server.submit(video, name="master.mp4", reference="twins"))["id"] for video in (clip, tiny)]
+    for job_id in ids:
+        server.http.put(f"/v1/jobs/{job_id}/shots/0/verdict", json={"verdict": "violent"})
+    rows = csv.DictReader(io.StringIO(server.http.get("/v1/labels?reference=twins").text))
+    assert {row["file"] for row in rows} == {f"{job_id}/master.mp4" for job_id in ids}
+
+
 def test_a_client_that_goes_away_leaves_nothing(server, film):
     video = film.read_bytes()
     with begin_upload(server, "/v1/jobs", len(video)) as connection:

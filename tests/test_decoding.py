@@ -77,6 +77,41 @@ def test_a_held_picture_is_no_gap(tmp_path, suffix):
     assert timeline.shots == [(0, 21), (21, 22)]
 
 
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("a.mp4", {"movflags": "frag_keyframe+empty_moov"}),
+        ("a.mp4", {"movflags": "frag_keyframe+empty_moov+dash+global_sidx"}),
+        ("a.mkv", {"live": "1"}),
+    ],
+)
+def test_streamed_files_without_a_whole_index_are_checked_too(tmp_path, name, options):
+    path = media.write(tmp_path / name, media.take(1, 10, 2), options=options)
+    assert read(path)[0].gaps == []
+    for damage in ((0.5,), (0.4, 1.0), (0.4, 0.6)):
+        assert read(media.damaged(path, tmp_path / "damaged", *damage))[0].gaps
+
+
+def test_a_lost_key_frame_spoils_all_up_to_the_next(tmp_path):
+    path = media.write(tmp_path / "a.mp4", media.take(1, 12, 2), gop=100)
+    with av.open(str(path)) as container:
+        start, size = [(packet.pos, packet.size) for packet in container.demux() if packet.is_keyframe][1]
+    data = path.read_bytes()
+    path.write_bytes(data[:start] + bytes(size) + data[start + size :])
+    assert [(gap.start, gap.end) for gap in read(path)[0].gaps] == [pytest.approx((4, 8), abs=0.1)]
+
+
+def test_a_broadcast_whose_picture_moves_to_another_stream_is_incomplete(tmp_path):
+    def part(name, number):
+        def renumber(stream):
+            stream.id = number
+
+        return media.write(tmp_path / name, media.take(1, 8), media.tone(8), prepare=renumber).read_bytes()
+
+    (tmp_path / "joined.ts").write_bytes(part("a.ts", 0x200) + part("b.ts", 0x300))
+    assert sum(gap.end - gap.start for gap in read(tmp_path / "joined.ts")[0].gaps) == pytest.approx(8, abs=0.6)
+
+
 def test_joined_recordings_run_on(tmp_path):
     part = media.write(tmp_path / "a.ts", media.take(1, 3), media.tone(3)).read_bytes()
     (tmp_path / "joined.ts").write_bytes(part * 2)
@@ -112,9 +147,10 @@ def test_the_default_sound_track_is_used(tmp_path):
                 packet.stream = video
                 container.mux(packet)
         for pitch, track in tracks.items():
-            for frame in [*media.sound_frames(media.tone(2, pitch)), None]:
+            for frame in [*media.sound_frames(media.tone(2 if pitch == 900 else 9, pitch)), None]:
                 container.mux(track.encode(frame))
-    _, sound, _ = read(tmp_path / "a.mkv")
+    timeline, sound, _ = read(tmp_path / "a.mkv")
+    assert timeline.gaps == []  # though the other track runs on
     assert np.abs(np.fft.rfft(sound[:16_000])).argmax() == 900
 
 

@@ -29,7 +29,8 @@ FILM = report_of([(61.7, 0.1), (5, 0.93), (1.5, 0.3), (6.18, 0.5), (3600, 0.1), 
         ),
         (
             "etf",
-            "Film.mkv 1 61.200 13.680 event - violence 0.930000 t\nFilm.mkv 1 3673.880 5.000 event - violence 1.000000 t\n",
+            "Film.mkv 1 61.200 13.680 event - violence 0.930000 t\n"
+            "Film.mkv 1 3673.880 5.000 event - violence 1.000000 t\n",
         ),
     ],
 )

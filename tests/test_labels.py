@@ -28,7 +28,8 @@ def read(tmp_path, clip):
         "file,start,end,label\nmy film.mp4,0.5,2,violent\nmy film.mp4,3,7.25,nonviolent\n",
         "\ufeffFile;Start;End;Label\r\nmy film.mp4;0,5;2;Violent\r\nmy film.mp4;3;7,25;NON-VIOLENT\r\n",
         "My labels,,,\n\n,,,\nlabel, file, end, start\nyes, my film.mp4, 2, .5\n,,,\nNo, my film.mp4, 7.250, 3\n",
-        "sep=\t\nfile\tstart\tend\tlabel\tnote\nmy film.mp4\t0:00:00.5\t0:02\t1\ta, b\nmy film.mp4\t00:00:03\t0:00:07,25\t0\t",
+        "sep=\t\nfile\tstart\tend\tlabel\tnote\nmy film.mp4\t0:00:00.5\t0:02\t1\ta, b\n"
+        "my film.mp4\t00:00:03\t0:00:07,25\t0\t",
         'file,start,end,label\r".\\my film.mp4","0,5",2,TRUE\r"my film.mp4",3,"7,25",harmless',
         "file,start,end,label,note\nmy film.mp4,0.5,2,1,café\nmy film.mp4,3,7.25,0,\n".encode("cp1252"),
     ],
@@ -48,6 +49,7 @@ def test_a_table_reads_the_same_however_it_was_saved(read, text):
         ('my film.mp4,4,"1,234",violent', "thousands"),
         ("my film.mp4,4,5,5,5,violent", "more cells"),
         ("my film.mp4,60,70,violent", "ends at 8.0 s"),
+        ("my film.mp4,2,1:30:00,violent", "ends at 8.0 s"),
         ("my film.mp4,0.6,4,nonviolent", "opposite label"),
         ("other.mp4,1,2,violent", "no such file"),
         ("labels.csv,1,2,violent", "not a video"),
@@ -56,6 +58,20 @@ def test_a_table_reads_the_same_however_it_was_saved(read, text):
 def test_errors_name_file_line_and_cause(read, row, cause):
     with pytest.raises(TrainingError, match=rf"labels\.csv, line 4: .*{cause}"):
         read(f"file,start,end,label\nmy film.mp4,0.5,1,violent\n\n{row}\n")
+
+
+def test_what_could_be_misread_is_refused(read):
+    with pytest.raises(TrainingError, match="quote on line 2"):
+        read('file,start,end,label,note\nmy film.mp4,1,2,1,"big fight\nmy film.mp4,3,4,0,\n')
+    with pytest.raises(TrainingError, match="thousands"):
+        read("file;start;end;label\nmy film.mp4;1.200;1.260;1\n")
+    with pytest.raises(TrainingError, match="violent stretches only"):
+        read("25 50 nonviolent\n", "my film.txt")
+
+
+def test_accents_match_however_they_are_encoded(read, tmp_path, clip):
+    shutil.copy(clip, tmp_path / "cafe\u0301.mp4")
+    assert [row[1:] for row in read("file,start,end,label\ncaf\u00e9.mp4,,,1\n")] == [(None, True)]
 
 
 def test_all_bad_rows_are_reported_at_once(read):

@@ -76,7 +76,8 @@ def test_upload_review_and_play_with_skips(start, page, clip):
         """text => new Promise((resolve, reject) => {
             const track = document.createElement("track");
             document.body.appendChild(document.createElement("video")).append(track);
-            track.onload = () => resolve([...track.track.cues].map(c => [c.startTime, c.endTime, JSON.parse(c.text).level]));
+            const read = cue => [cue.startTime, cue.endTime, JSON.parse(cue.text).level];
+            track.onload = () => resolve([...track.track.cues].map(read));
             Object.assign(track, {kind: "metadata", onerror: reject, src: `data:text/vtt,${encodeURIComponent(text)}`});
             track.track.mode = "hidden";
         })""",

@@ -21,7 +21,13 @@ def blend(first, second):
 
 
 def test_hard_cuts_are_found_to_the_frame(tmp_path):
-    frames = media.take(1, 1) + media.take(2, 0.2) + media.take(3, 6, 3) + media.turmoil(4, 1.04) + media.take(5, 1)
+    frames = (
+        media.take(1, 1)
+        + media.take(2, 0.2)
+        + media.take(3, 6, 3)
+        + media.turmoil(4, 1.04, things=3)
+        + media.take(5, 1)
+    )
     assert boundaries(tmp_path, frames) == [1.0, 1.2, 7.2, 8.24]
 
 

@@ -7,12 +7,12 @@ from sklearn.svm import SVC
 import fracas
 import media
 from fracas.cues.encoder.weights import encoder_folder
-from fracas.model.recipe import ClassifierRecipe
-from fracas.training.classifiers import Parameters, fit_classifier, undersample
-from fracas.training.folds import fold_numbers
 from fracas.cues.extraction import extract
+from fracas.model.recipe import ClassifierRecipe
 from fracas.settings import Settings
+from fracas.training.classifiers import Parameters, fit_classifier, undersample
 from fracas.training.feature_cache import cached_features
+from fracas.training.folds import fold_numbers
 from fracas.training.progress import silent
 from fracas.training.recipes import read_recipe
 from servers import fracas as run
@@ -74,7 +74,8 @@ def test_a_changed_recipe_trains_on_sound_files_and_calibrates_on_video(corpus, 
         for seed in range(6):
             media.write(tmp_path / kind / f"{seed}.wav", sound=make(3, seed))
     (tmp_path / "mine.toml").write_text(
-        'windows = "stretches"\nfusion.cues = ["heard"]\n[cues.heard]\nfeatures.kind = "sound_texture"\nmix_sound_files = true'
+        'windows = "stretches"\nfusion.cues = ["heard"]\n'
+        '[cues.heard]\nfeatures.kind = "sound_texture"\nmix_sound_files = true'
     )
     arguments = ["train", tmp_path, "--recipe", tmp_path / "mine.toml", "--out", tmp_path / "mine"]
     assert "Add some videos" in command(corpus, *arguments).stderr

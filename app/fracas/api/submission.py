@@ -14,7 +14,7 @@ from fracas.api.service import Service
 from fracas.api.uploads import MAX_FORM_BYTES, receive_upload
 from fracas.errors import InvalidRequestError, describe_invalid
 from fracas.files import printable
-from fracas.jobs.database import jobs
+from fracas.jobs.database import OUTAGES, jobs
 from fracas.jobs.job import Job, NewJob, SourceKind
 from fracas.jobs.outbound import parse_url
 from fracas.jobs.sources import resolve_path
@@ -87,7 +87,7 @@ async def submit(
             upload = await receive_upload(request, upload_path, store.storage)
             accepted = (VideoOptions if waited else JobOptions).model_fields
             merged = JobOptions(**given | {name: text for name, text in upload.fields.items() if name in accepted})
-            kind, source, name, content = "upload", upload_path.name, upload.name or "", upload.digest.hexdigest()
+            kind, source, name, content = "upload", "", upload.name or "", upload.digest.hexdigest()
         _check(merged, service)
         model, name = service.model(merged.model), _base_name(merged.name or name)
         request_text = repr((content, name, model.name, merged.reference, merged.callback_url))
@@ -106,6 +106,10 @@ async def submit(
         )
         job = await run_in_threadpool(store.create, new)
         keep_upload = job.id == job_id
+    except OUTAGES:
+        if upload_path.exists():  # the commit may have landed; if not, a janitor removes a file without an owner
+            upload_path.rename(store.storage.upload(job_id, "nobody"))
+        raise
     except ValidationError as error:
         raise InvalidRequestError(describe_invalid(error)) from error
     finally:

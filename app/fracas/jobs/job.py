@@ -78,7 +78,7 @@ class NewJob:
     model_name: str
     model_version: str
     source_kind: SourceKind
-    source: str  # an upload's name in the data folder, a URL or a path
+    source: str  # a URL or a path; empty for an upload
     reference: str | None = None
     callback_url: str | None = None
     idempotency_key: str | None = None

@@ -2,6 +2,7 @@
 
 import time
 import zlib
+from collections import defaultdict
 
 import sqlalchemy as sa
 
@@ -49,10 +50,20 @@ def give_verdict(store: JobStore, job_id: str, index: int, verdict: Verdict | No
 
 
 def labels(store: JobStore, job_id: str | None, reference: str | None) -> list[tuple[str, float, float, Verdict]]:
-    """Where jobs for one file disagree about a shot, the latest verdict stands."""
-    query = sa.select(sa.func.coalesce(jobs.c.source, jobs.c.name).label("file"), verdicts).join_from(verdicts, jobs)
+    """Where jobs for one file disagree about a shot, the latest verdict stands.
+
+    Videos of different lengths under one name each get their job's id as a folder, so that they are not mixed up.
+    """
+    file = sa.func.coalesce(jobs.c.source, jobs.c.name).label("file")
+    query = sa.select(file, jobs.c.source, jobs.c.summary, verdicts).join_from(verdicts, jobs)
     for column, value in ((jobs.c.id, job_id), (jobs.c.reference, reference)):
         query = query if value is None else query.where(column == value)
     rows = store.database.rows(query.order_by(verdicts.c.given_at))
-    latest = {(row.file, row.start_seconds, row.end_seconds): row.verdict for row in rows}
+    lengths = defaultdict(set)
+    for row in rows:
+        lengths[row.file].add(round(sum(row.summary["seconds_by_level"].values()), 2))
+    latest = {}
+    for row in rows:
+        name = f"{row.job_id}/{row.file}" if len(lengths[row.file]) > 1 and not row.source else row.file
+        latest[name, row.start_seconds, row.end_seconds] = row.verdict
     return sorted((*shot, verdict) for shot, verdict in latest.items())

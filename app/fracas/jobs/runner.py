@@ -12,7 +12,7 @@ from fracas.analysis.report import Report
 from fracas.errors import DiskFullError, FracasError, WorkerLostError
 from fracas.jobs import metrics
 from fracas.jobs.analysis_process import AnalysisProcess
-from fracas.jobs.database import OUTAGES
+from fracas.jobs.database import OUTAGES, WAITED_QUEUE
 from fracas.jobs.sources import Download, resolve_path
 from fracas.jobs.storage import remove
 from fracas.jobs.store import JobStore
@@ -20,6 +20,7 @@ from fracas.jobs.store import JobStore
 T = TypeVar("T")
 MAX_ATTEMPTS = 3
 PROGRESS_SECONDS = 0.5
+FILM_SECONDS = 20  # of analysis still to do, beyond which a video is no clip
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +34,29 @@ def despite_outages(action: Callable[[], T]) -> T:
         with suppress(*OUTAGES):
             return action()
         time.sleep(1)
+
+
+class Progress:
+    """Reports an attempt's progress, and raises DisplacedError when it should stop."""
+
+    def __init__(self, store: JobStore, claim: Any) -> None:
+        self.store, self.claim = store, claim
+        self._reported = self._began = time.monotonic()
+
+    def __call__(self, share: float = 0.0) -> None:
+        now = time.monotonic()
+        if not share:
+            self._began = now
+        if now - self._reported < PROGRESS_SECONDS:
+            return
+        elapsed = now - self._began
+        is_film = elapsed > FILM_SECONDS / 10 and elapsed * (1 - share) > FILM_SECONDS * share
+        with suppress(*OUTAGES):  # the work goes on while the database is away
+            if is_film and self.claim.queue == WAITED_QUEUE and self.store.move_to_job_queue(self.claim):
+                raise DisplacedError
+            if not self.store.report_progress(self.claim, min(share, 0.99)):
+                raise DisplacedError
+        self._reported = time.monotonic()
 
 
 class Runner:
@@ -79,16 +103,7 @@ class Runner:
             raise WorkerLostError(
                 f"{MAX_ATTEMPTS} workers died during this job. Check their memory, then send it again."
             )
-        reported = time.monotonic()
-
-        def on_progress(share: float = 0.0) -> None:
-            nonlocal reported
-            if time.monotonic() - reported >= PROGRESS_SECONDS:
-                with suppress(*OUTAGES):  # the work goes on while the database is away
-                    if not self.store.report_progress(claim, min(share, 0.99)):
-                        raise DisplacedError
-                reported = time.monotonic()
-
+        on_progress = Progress(self.store, claim)
         folder.mkdir()
         if claim.source_kind == "url":
             video, started = folder / "video", time.monotonic()
@@ -97,7 +112,7 @@ class Runner:
         elif claim.source_kind == "path":
             video = resolve_path(claim.source, self.store.settings)  # again: a link may have changed while it waited
         else:
-            video = self.store.storage.uploads / claim.source
+            video = self.store.storage.find_upload(claim.id)
         report = self.process.analyze(video, claim.model_name, on_progress=on_progress, thumbnails=thumbnails)
         report.video.name = claim.name
         report.video.path = claim.source if claim.source_kind == "path" else None

@@ -23,6 +23,9 @@ class Storage:
     def upload(self, job_id: str, process_id: str) -> Path:
         return self.uploads / f"{job_id}.{process_id}"
 
+    def find_upload(self, job_id: str) -> Path:
+        return next(self.uploads.glob(f"{job_id}.*"), self.uploads / job_id)
+
     def attempt_folder(self, job_id: str, attempt: str) -> Path:
         return self.attempts / f"{job_id}.{attempt}"
 

@@ -20,6 +20,7 @@ from fracas.jobs.storage import Storage
 from fracas.settings import Settings
 
 IS_ACTIVE = jobs.c.status.in_(ACTIVE)
+RELEASED = {"status": "queued", "progress": 0, "attempt": None, "attempts": jobs.c.attempts - 1}
 NO_SUCH_JOB = "There is no such job. It may have been deleted."
 
 
@@ -106,8 +107,15 @@ class JobStore:
     def hand_back(self, worker: str) -> None:
         """Return a stopping worker's jobs to the queue without counting their attempts."""
         own = (jobs.c.worker == worker) & (jobs.c.status == "running")
-        released = {"status": "queued", "progress": 0, "attempt": None, "attempts": jobs.c.attempts - 1}
-        self.database.change(jobs.update().where(own).values(released))
+        self.database.change(jobs.update().where(own).values(RELEASED))
+
+    def move_to_job_queue(self, claim: Any) -> bool:
+        """Take a job that no client waits for any more out of the slot for those that do."""
+        with self.database.engine.begin() as connection:
+            update = jobs.update().where(_holds(claim), jobs.c.waiter.is_(None)).values(queue=JOB_QUEUE, **RELEASED)
+            if moved := bool(connection.execute(update).rowcount):
+                self.database.enqueue(connection, claim.id, JOB_QUEUE)
+        return moved
 
     def succeed(self, claim: Any, report: Report, thumbnails: Path) -> bool:
         def publish(connection: sa.Connection) -> None:

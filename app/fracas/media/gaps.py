@@ -21,20 +21,24 @@ class Gap:
 class StreamClock:
     """Places one stream's frames on the player's clock and remembers what it could not place."""
 
+    unit: float = 0.0  # seconds per tick of its timestamps
     end: float = 0.0  # of the last decoded frame
     first: float | None = None
     first_packet: float | None = None
     last_packet: float = 0.0
-    failures: int = 0  # packets that failed since the last decoded frame
+    failed: bool = False
     shift: float = 0.0
     previous: float = -1.0
     jumps: list[Span] = field(default_factory=list)
     key_times: list[float] = field(default_factory=list)
+    key_packet_times: list[float] = field(default_factory=list)
 
-    def saw_packet(self, time: float) -> None:
+    def saw_packet(self, time: float, *, key: bool) -> None:
         if self.first_packet is None:
             self.first_packet = max(time, 0.0)
         self.last_packet = time + self.shift
+        if key:
+            self.key_packet_times.append(self.last_packet)
 
     def place(self, stamp: float | None, duration: float) -> float:
         time = self.end if stamp is None else stamp + self.shift
@@ -46,7 +50,7 @@ class StreamClock:
         elif time - self.end >= MIN_GAP_SECONDS:
             self.jumps.append(Span(self.end, time))
         time = max(time, self.previous + 1e-4)
-        self.previous, self.end, self.failures = time, time + duration, 0
+        self.previous, self.end = time, time + duration
         return time
 
     def next_key_time(self, time: float) -> float:
@@ -57,7 +61,7 @@ class StreamClock:
 
 def lost_spans(clock: StreamClock, other: StreamClock, damage: list[float], *, trust_jumps: bool) -> list[Span]:
     """Where a stream has content that was not decoded. `damage` holds the times of signs of damage, sorted."""
-    if clock.first_packet is None and not clock.failures:
+    if clock.first_packet is None and not clock.failed:
         return []
     begins = clock.first_packet or 0.0
     if clock.first is None:
@@ -71,11 +75,16 @@ def lost_spans(clock: StreamClock, other: StreamClock, damage: list[float], *, t
         index = bisect_left(other.jumps, span.start + MIN_GAP_SECONDS, key=lambda jump: jump.end)
         return index < len(other.jumps) and other.jumps[index].start <= span.end - MIN_GAP_SECONDS
 
-    lost = [
-        Span(jump.start, clock.next_key_time(jump.end) if clock.key_times else jump.end)
-        for jump in clock.jumps
-        if not trust_jumps or damaged(jump) or shared(jump)
-    ]
+    lost = []
+    for jump in clock.jumps:
+        if not trust_jumps or damaged(jump):
+            lost.append(Span(jump.start, clock.next_key_time(jump.end) if clock.key_times else jump.end))
+        elif shared(jump):
+            lost.append(jump)
+    for time in clock.key_packet_times:  # without its key frame, all up to the next is painted over an old picture
+        smeared = Span(max(time, 0.0), clock.next_key_time(time - MIN_GAP_SECONDS / 2))
+        if smeared.seconds >= MIN_GAP_SECONDS and damaged(Span(time, time)):
+            lost.append(smeared)
     before, after = Span(0.0, clock.first), Span(clock.end, other.end)
     edges = [Span(begins, clock.first), Span(clock.end, clock.last_packet)]
     edges += [edge for edge in (before, after) if damaged(edge)]

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
+SLACK_BYTES = 4096  # what a format may put between or after packets
 MAX_ELEMENTS = 1_000_000
-MATROSKA_SEGMENT = 0x18538067
+MATROSKA_SEGMENT, MATROSKA_CLUSTER = 0x18538067, 0x1F43B675
 # SeekHead, Info, Tracks, Chapters, Attachments, Tags, Cues, Void, CRC-32
 MATROSKA_HEADERS = {0x114D9B74, 0x1549A966, 0x1654AE6B, 0x1043A770, 0x1941A469, 0x1254C367, 0x1C53BB6B, 0xEC, 0xBF}
 MP4_MEDIA_BOXES = {b"mdat", b"moov", b"moof"}
@@ -45,33 +46,44 @@ def _ebml_element(file: BinaryIO, offset: int) -> tuple[int, int, int | None]:
 
 
 def _matroska(file: BinaryIO, size: int) -> Layout:
-    offset, truncated = 0, False
+    offset, media_offset, truncated, live = 0, None, False, False
     for count in range(MAX_ELEMENTS):
         if offset >= size:
             break
         element, content, length = _ebml_element(file, offset)
         if element == MATROSKA_SEGMENT:
-            offset, truncated = content, length is not None and content + length > size
+            offset, live, truncated = content, length is None, content + (length or 0) > size
         elif length is not None and (count == 0 or element in MATROSKA_HEADERS):
             offset = content + length
+        elif length is not None and live and element == MATROSKA_CLUSTER:  # only its clusters have lengths
+            media_offset, offset = media_offset or offset, content + length
         else:
             break
-    return Layout(truncated, offset)
+    return Layout(truncated or offset > size, media_offset or offset)
 
 
 def _mp4(file: BinaryIO, size: int) -> bool:
-    offset = 0
+    offset, fragmented = 0, False
     for _ in range(MAX_ELEMENTS):
         header = _read(file, offset, 16)
-        length = int.from_bytes(header[:4])
+        length, kind = int.from_bytes(header[:4]), header[4:8]
         if length == 1:
             length = int.from_bytes(header[8:])
-        if len(header) < 8 or length < 8:
-            break
-        offset += length
-        if offset > size:
-            return header[4:8] in MP4_MEDIA_BOXES  # phones append trailers that are no boxes
+        if len(header) < 8 or length < 8 or offset + length > size or not kind.isalnum():
+            if kind in MP4_MEDIA_BOXES:
+                return offset + length > size
+            # Phones append trailers that are no boxes, but fragments are found only through an unbroken chain.
+            return fragmented and size - offset > SLACK_BYTES
+        if kind == b"sidx" and offset + length + _indexed_bytes(_read(file, offset, min(length, 2**20))) > size:
+            return True
+        offset, fragmented = offset + length, fragmented or kind in (b"moof", b"sidx")
     return False
+
+
+def _indexed_bytes(sidx: bytes) -> int:
+    """How many bytes of fragments a segment index promises."""
+    entries = sidx[40 if sidx[8:9] == b"\1" else 32 :]
+    return sum(int.from_bytes(entries[at : at + 4]) & 0x7FFFFFFF for at in range(0, len(entries) - 11, 12))
 
 
 def _avi(file: BinaryIO, size: int) -> bool:

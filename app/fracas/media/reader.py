@@ -61,13 +61,13 @@ def read_media(
         frames = mark_fades(mark_cuts(even_out(small_frames())))
         for stretch in into_stretches(mark_dissolves(keep_stills(frames))):
             if stretch.end == stretch.frames[-1].time:
-                stretch.end = decoder.picture_clock.end
+                stretch.end = decoder.losses.picture.end
             stretch.aspect = size[0] / size[1]
             starts.append((stretch.start, stretch.starts_shot))
             on_stretch(stretch)
-            on_progress(decoder.progress)
+            on_progress(decoder.losses.progress)
         mixer.flush()
-        timeline = _timeline(decoder, starts, size)
+        timeline = _timeline(decoder, starts, size, mixer.unmixed)
         if not timeline.shots or (decoder.picture and not starts):
             raise UndecodableError(
                 "No part of the picture could be decoded. The file is damaged or encrypted, or its picture is over "
@@ -81,23 +81,25 @@ def _displayed_size(stream: av.VideoStream, source: av.VideoFrame, turns: int) -
     return (source.height, width) if turns % 2 else (width, source.height)
 
 
-def _timeline(decoder: Decoder, starts: list[tuple[float, bool]], size: tuple[int, int]) -> Timeline:
+def _timeline(
+    decoder: Decoder, starts: list[tuple[float, bool]], size: tuple[int, int], unmixed: list[Span]
+) -> Timeline:
     """Sound before or after the picture is a shot of its own; lost picture belongs to no shot."""
-    end = decoder.picture_clock.end
-    if decoder.end - end >= MIN_GAP_SECONDS or not starts:
-        starts, end = [*starts, (end, True)], decoder.end
+    end = decoder.losses.picture.end
+    if decoder.losses.end - end >= MIN_GAP_SECONDS or not starts:
+        starts, end = [*starts, (end, True)], decoder.losses.end
     if starts[0][0] >= MIN_GAP_SECONDS:
         starts = [(0.0, True), *starts]
     starts[0] = (0.0, True)
-    lost = [Span(round(span.start, 3), round(span.end, 3)) for span in decoder.lost_picture()]
+    lost = [Span(round(span.start, 3), round(span.end, 3)) for span in decoder.losses.lost_picture()]
 
     def spans(times: list[float]) -> list[Span]:
         times = [round(time, 3) for time in [*times, end]]
         return list(subtract(map(Span, times, times[1:]), lost))
 
     stretches = [piece for span in spans([time for time, _ in starts]) for piece in split(span, STRETCH_SECONDS)]
-    gaps = [Gap(round(gap.start, 3), round(gap.end, 3), gap.reason) for gap in decoder.gaps()]
+    gaps = [Gap(round(gap.start, 3), round(gap.end, 3), gap.reason) for gap in decoder.losses.gaps(unmixed)]
     duration = round(max([end, *(gap.end for gap in gaps)]), 3)
     shots = spans([time for time, starts_shot in starts if starts_shot])
-    picture = Span(decoder.picture_clock.first or 0.0, decoder.picture_clock.end)
+    picture = Span(decoder.losses.picture.first or 0.0, decoder.losses.picture.end)
     return Timeline(duration, *size, decoder.sound is not None, picture, shots, stretches, gaps)

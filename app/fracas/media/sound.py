@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import av
 import numpy as np
 
+from fracas.media.spans import Span
+
 SAMPLE_RATE = 16_000
 CHUNK_SECONDS = 8.0
 MAX_DRIFT_SECONDS = 0.1
@@ -22,6 +24,7 @@ class SoundMixer:
     """Mixes down with FFmpeg's standard matrix, which keeps the centre channel."""
 
     def __init__(self, on_chunk: Callable[[SoundChunk], None]) -> None:
+        self.unmixed: list[Span] = []  # such as more channels than FFmpeg has a matrix for
         self._on_chunk = on_chunk
         self._form: tuple[str, str, int] | None = None
         self._resampler: av.AudioResampler | None = None
@@ -36,7 +39,13 @@ class SoundMixer:
             self._form, self._start, self._expected, self._continues = form, time, time, False
         self._expected += frame.samples / frame.sample_rate
         frame.pts = None
-        self._emit(self._resampler.resample(frame))
+        try:
+            mixed = self._resampler.resample(frame)
+        except av.FFmpegError:
+            self._resampler = None
+            self.unmixed.append(Span(time, time + frame.samples / frame.sample_rate))
+        else:
+            self._emit(mixed)
 
     def flush(self) -> None:
         if resampler := self._resampler:

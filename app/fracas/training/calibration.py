@@ -60,7 +60,7 @@ def calibrate(recordings: list[Recording], recipe: Recipe, base: Model | None = 
     chosen = timed if len(np.unique(violent[timed])) == 2 else np.ones_like(timed)
     levels = _levels(scores[chosen], violent[chosen], recipe.levels)
     if base:
-        trust = spans / (spans + BASE_MODEL_WORTH)
+        trust = spans / (spans + 3 * BASE_MODEL_WORTH)  # a threshold rests on the few labels in the tails
         levels = trust * levels + (1 - trust) * np.array(list(base.thresholds.model_dump().values()))
     low, medium, high = np.clip(levels, 0.001, 0.999).round(4).tolist()
     return fusion, Thresholds(low=low, medium=medium, high=high)

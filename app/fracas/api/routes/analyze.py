@@ -3,6 +3,7 @@
 import asyncio
 import math
 import re
+import threading
 import time
 from contextlib import suppress
 from typing import Annotated
@@ -58,7 +59,14 @@ async def analyze(
         return await run_in_threadpool(rendering.report_response, service.store, job.id, options)
     finally:
         if not kept:
-            await run_in_threadpool(despite_outages, lambda: service.store.delete(job.id))
+            await _discard(service, job.id)
+
+
+async def _discard(service: Service, job_id: str) -> None:
+    try:
+        await run_in_threadpool(service.store.delete, job_id)
+    except OUTAGES:  # on a thread of its own, so that neither the answer nor the shared pool waits for the database
+        threading.Thread(target=despite_outages, args=(lambda: service.store.delete(job_id),), daemon=True).start()
 
 
 async def _wait(request: Request, service: Service, job: Job, deadline: float, *, keeps: bool) -> Job:

@@ -67,15 +67,21 @@ def _conflicts(rows: list[Label]) -> Iterator[str]:
 
 
 def _misfits(rows: list[Label], settings: Settings) -> Iterator[str]:
-    """Rows whose file is no media, or ends before they start."""
+    """Rows whose file is no media, or too short for them."""
     try:
         with open_media(rows[0].path, settings) as container:
             length = claimed_seconds(container)
-            if late := [row for row in rows if row.span and not row.implied and row.span.start >= length]:
+            if any(_overruns(row, length) for row in rows):
                 length = max(length, last_packet_seconds(container))
     except MediaError as error:
         yield f"{rows[0].origin}: {rows[0].path}: {error}"
         return
-    for row in late:
-        if row.extent.start > length:
-            yield f"{row.origin}: starts at {row.extent.start:g} s, but {row.path.name} ends at {length:.1f} s."
+    for row in rows:
+        if _overruns(row, length):
+            start, end = row.extent
+            yield f"{row.origin}: runs from {start:g} to {end:g} s, but {row.path.name} ends at {length:.1f} s."
+
+
+def _overruns(row: Label, length: float) -> bool:
+    """An end that was rounded up is fine; one far beyond was written in another unit."""
+    return row.span is not None and not row.implied and (row.span.start > length or row.span.end > 1.1 * length + 5)

@@ -10,7 +10,7 @@ from fracas.media.container import open_media, picture_stream
 from fracas.media.library import media_files
 from fracas.media.spans import Span, merge, subtract
 from fracas.settings import load_settings
-from fracas.training.labels.label import Label
+from fracas.training.labels.label import Label, parse_class
 
 MEDIAEVAL_RATE = 25.0
 MEDIAEVAL_LINE = re.compile(r"(\d+)\s+(\d+)(\s+\D.*)?")
@@ -51,6 +51,8 @@ def read_annotations(text: str, path: Path, problems: list[str]) -> list[Label]:
             if mediaeval:
                 if not (match := MEDIAEVAL_LINE.fullmatch(line)):
                     raise ValueError("expected a start frame and an end frame.")
+                if parse_class(match[3] or "") is False:
+                    raise ValueError("an annotation file lists violent stretches only. Remove this line.")
                 spans = _spans([match[1], match[2]], MEDIAEVAL_RATE)
             else:
                 name, *frames = line.split()

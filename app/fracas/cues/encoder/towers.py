@@ -32,7 +32,8 @@ class Tower:
 
     def embed_picture(self, rgb: np.ndarray) -> np.ndarray:
         """One at a time, since in a batch each picture would change the others' quantisation."""
-        square = cv2.resize(rgb, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
+        shrunk = cv2.resize(rgb, (min(rgb.shape[1], SIDE), min(rgb.shape[0], SIDE)), interpolation=cv2.INTER_AREA)
+        square = cv2.resize(shrunk, (SIDE, SIDE), interpolation=cv2.INTER_CUBIC)  # INTER_AREA would enlarge in blocks
         patches = square.reshape(SIDE // PATCH, PATCH, SIDE // PATCH, PATCH, 3).transpose(0, 2, 4, 1, 3)
         return self.embed(patches.reshape(1, -1, 3 * PATCH * PATCH).astype(np.float32) / 127.5 - 1)
 

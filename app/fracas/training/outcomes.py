@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -38,7 +38,7 @@ class Figure:
     high: float
 
 
-def _spans(items: list[Timed] | Iterator[Timed]) -> list[Span]:
+def _spans(items: Sequence[Timed]) -> list[Span]:
     return [Span(item.start, item.end) for item in items]
 
 
@@ -50,12 +50,12 @@ def judge(model: Model, recording: Recording) -> Outcome:
     times, violent = recording.seconds
     flagged = [np.ones(len(times), bool)]
     for level in FLAG_LEVELS:
-        flagged.append(holders(_spans(iter(find_scenes(report.windows or [], model.thresholds, level))), times) >= 0)
+        flagged.append(holders(_spans(find_scenes(report.windows or [], model.thresholds, level)), times) >= 0)
     seconds = np.array([[(flags & (violent == kind)).sum() for flags in flagged] for kind in (False, True)])
     if recording.whole_file:
         scores = {name: np.fmax.reduce(values, keepdims=True) for name, values in per_shot.items()}
         return Outcome(recording.group, np.array([recording.labels[0].violent]), scores, seconds, {})
-    holder = holders(_spans(iter(shots)), times)
+    holder = holders(_spans(shots), times)
     scores = {name: values[holder] for name, values in per_shot.items()}
     return Outcome(recording.group, violent, scores, seconds, _ranking_figures(report, recording))
 
@@ -73,7 +73,7 @@ def _ranking_figures(report: Report, recording: Recording) -> dict[str, float]:
             figures[f"rp@{k}"] = metrics.r_precision(ranked, k)
     if truths := recording.spans(True):
         scenes = find_scenes(report.windows or [], report.model.thresholds, "low")
-        segments = _spans(iter(sorted(scenes, key=lambda scene: -scene.score)))
+        segments = _spans(sorted(scenes, key=lambda scene: -scene.score))
         labelled = truths + recording.spans(False)
         judged = [
             segment

@@ -20,7 +20,7 @@ def build_report(
 ) -> Report:
     """`raw` is (windows, cues); `reasons` gives those of a window by its index."""
     spans = model.recipe.windows_of(timeline)
-    no_input = np.isnan(raw[:, [list(model.cues).index(cue) for cue in model.recipe.fusion.cues]]).all(axis=1)
+    no_input = np.isnan(raw[:, model.recipe.fused_columns]).all(axis=1)
     middles = np.array(spans).mean(axis=1)
     has_picture = (timeline.picture.start <= middles) & (middles <= timeline.picture.end)
     scores = model.fusion.scores(raw, spans, model.recipe)

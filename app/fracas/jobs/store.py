@@ -85,12 +85,11 @@ class JobStore:
             raise ConflictError(f"The job has already {job.status}. Delete it to erase it.")
         return job
 
-    def delete(self, job_id: str) -> bool:
+    def delete(self, job_id: str) -> None:
         with self.database.engine.begin() as connection:
-            found = connection.execute(jobs.delete().where(jobs.c.id == job_id)).rowcount
+            connection.execute(jobs.delete().where(jobs.c.id == job_id))
             self.storage.thumbnails(job_id).unlink(missing_ok=True)
         self.storage.erase_video(job_id)
-        return bool(found)
 
     def claim(self, job_id: str, worker: str) -> Any | None:
         """Start an attempt, displacing any other. None if the job has ended."""

@@ -23,7 +23,7 @@ def evidence(raw: np.ndarray, centres: np.ndarray, spreads: np.ndarray) -> np.nd
 
 def fusion_inputs(evidences: np.ndarray, recipe: Recipe) -> np.ndarray:
     """The fused cues' columns, with a missing cue neutral."""
-    return np.nan_to_num(evidences[:, [list(recipe.cues).index(name) for name in recipe.fusion.cues]])
+    return np.nan_to_num(evidences[:, recipe.fused_columns])
 
 
 def with_context(values: np.ndarray, windows: list[Span], recipe: Recipe) -> np.ndarray:

@@ -83,6 +83,11 @@ class Recipe(Section):
     def signals(self) -> list[type[Signal]]:
         return list(dict.fromkeys(cue.features.signal for cue in self.cues.values()))
 
+    @property
+    def fused_columns(self) -> list[int]:
+        """Where the fused cues stand among all cues' scores."""
+        return [list(self.cues).index(name) for name in self.fusion.cues]
+
     def windows_of(self, timeline: Timeline) -> list[Span]:
         """In time order; each lies inside one shot."""
         if isinstance(self.windows, str):

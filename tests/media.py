@@ -6,6 +6,9 @@ import av
 import cv2
 import numpy as np
 
+from fracas.media.reader import read_media
+from fracas.settings import Settings
+
 SIZE = (192, 112)
 RATE = 25
 SAMPLE_RATE = 48_000
@@ -17,6 +20,9 @@ CODECS = {
     ".flv": ("libx264", "aac"),
     ".wmv": ("wmv2", "wmav2"),
     ".webm": ("libvpx", "libopus"),
+    ".mov": ("libx264", "pcm_s16le"),
+    ".mxf": ("mpeg2video", "pcm_s16le"),
+    ".vob": ("mpeg2video", "mp2"),
     ".wav": (None, "pcm_s16le"),
 }
 
@@ -58,21 +64,31 @@ def bangs(seconds, seed=0):
 
 
 def write(
-    path, frames=None, sound=None, *, times=None, layout="mono", options=None, prepare=None, pix_fmt="yuv420p", gop=12
+    path,
+    frames=None,
+    sound=None,
+    *,
+    times=None,
+    layout="mono",
+    options=None,
+    prepare=None,
+    pix_fmt="yuv420p",
+    gop=12,
+    rate=RATE,
 ):
-    """`sound` is (samples,) or (channels, samples); `times` gives a variable frame rate."""
+    """`frames` are RGB arrays or VideoFrames; `sound` is (samples,) or (channels, samples); `times` vary the rate."""
     picture_codec, sound_codec = CODECS[path.suffix]
     with av.open(str(path), "w", options=options or {}) as container:
         timed = []
         if frames is not None:
-            video = container.add_stream(picture_codec, rate=RATE, options={"preset": "ultrafast"})
-            video.height, video.width = frames[0].shape[:2]
-            video.pix_fmt, video.bit_rate, video.gop_size = pix_fmt, 4 * video.height * video.width * 5, gop
+            video = container.add_stream(picture_codec, rate=rate, options={"preset": "ultrafast"})
+            frames = [as_frame(pixels) if isinstance(pixels, np.ndarray) else pixels for pixels in frames]
+            video.height, video.width = frames[0].height, frames[0].width
+            video.pix_fmt, video.bit_rate, video.gop_size = pix_fmt, video.height * video.width * rate * 4 // 5, gop
             if prepare:
                 prepare(video)
-            for index, pixels in enumerate(frames):
-                frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), "rgb24")
-                frame.pts, frame.time_base = round(times[index] * RATE) if times else index, Fraction(1, RATE)
+            for index, frame in enumerate(frames):
+                frame.pts, frame.time_base = round(times[index] * rate) if times else index, Fraction(1, rate)
                 timed.append((frame.time, video, frame))
         if sound is not None:
             audio = container.add_stream(sound_codec, rate=SAMPLE_RATE, layout=layout)
@@ -85,12 +101,25 @@ def write(
     return path
 
 
+def as_frame(rgb):
+    return av.VideoFrame.from_ndarray(np.ascontiguousarray(rgb), "rgb24")
+
+
 def sound_frames(sound, layout="mono"):
     samples = np.atleast_2d(sound).astype(np.float32)
     for start in range(0, samples.shape[1], 4800):
         frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples[:, start : start + 4800]), "fltp", layout)
         frame.sample_rate, frame.pts, frame.time_base = SAMPLE_RATE, start, Fraction(1, SAMPLE_RATE)
         yield frame
+
+
+def read(path, **settings):
+    """The timeline, all the sound, and each stretch's key picture."""
+    chunks, pictures = [], []
+    timeline = read_media(
+        path, Settings(**settings), on_sound=chunks.append, on_stretch=lambda each: pictures.append(each.key_picture)
+    )
+    return timeline, np.concatenate([np.empty(0), *(chunk.samples for chunk in chunks)]), pictures
 
 
 def looped(source, path, times):

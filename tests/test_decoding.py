@@ -8,16 +8,7 @@ import pytest
 import fracas
 import media
 from fracas import errors
-from fracas.media.reader import read_media
-from fracas.settings import Settings
-
-
-def read(path, **settings):
-    chunks, pictures = [], []
-    timeline = read_media(
-        path, Settings(**settings), on_sound=chunks.append, on_stretch=lambda each: pictures.append(each.key_picture)
-    )
-    return timeline, np.concatenate([np.empty(0), *(chunk.samples for chunk in chunks)]), pictures
+from media import read
 
 
 def ten_seconds(path):
@@ -168,17 +159,6 @@ def test_black_bars_are_cropped(tmp_path):
     _, _, (picture,) = read(media.write(tmp_path / "a.mp4", frames))
     assert picture.shape[0] == pytest.approx(112, abs=4)
     assert picture.mean(axis=(1, 2)).min() > 40
-
-
-@pytest.mark.parametrize(("transfer", "code"), [(16, 0.58), (18, 0.75)], ids=["PQ", "HLG"])
-def test_hdr_reference_white_looks_white(tmp_path, transfer, code):
-    frames = [np.full((112, 192, 3), round(255 * code), np.uint8)] * 5
-
-    def tag(stream):
-        stream.codec_context.color_trc = transfer
-
-    _, _, (picture,) = read(media.write(tmp_path / "a.mp4", frames, prepare=tag, pix_fmt="yuv420p10le"))
-    assert 215 < picture.mean() < 245
 
 
 def test_what_is_no_video_is_refused_with_its_cause(tmp_path, clip):

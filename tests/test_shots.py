@@ -62,6 +62,13 @@ def test_a_fade_is_found_once(tmp_path, pause):
     assert 2 <= found <= 4 + pause / media.RATE
 
 
+@pytest.mark.parametrize("share", [0.25, 0.5, 0.75])
+def test_a_cut_with_a_blended_frame_is_found_once(tmp_path, share):
+    first, second = media.take(1, 2, 1), media.take(2, 2, 1)
+    second[0] = (first[-1] * (1 - share) + second[0] * share).astype(np.uint8)
+    assert boundaries(tmp_path, first + second) == [pytest.approx(2, abs=0.05)]
+
+
 def test_a_cut_on_every_other_frame_stays_bounded(tmp_path):
     frames = [picture for seed in range(100) for picture in [media.scenery(seed)] * 2]
     assert len(boundaries(tmp_path, frames)) <= 100

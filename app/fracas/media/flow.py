@@ -8,6 +8,7 @@ import numpy as np
 FLOW_SIZE = (128, 96)
 STEP_SECONDS = 0.08  # every second frame of a film
 MIN_STEP_SECONDS = 0.065
+MAX_JUDDER_SECONDS = 0.075
 
 
 class OpticalFlow:
@@ -39,6 +40,9 @@ class Movement:
 def measure_movements(frames: list[tuple[float, np.ndarray]]) -> list[Movement]:
     """The flow between timed grey frames, about twelve times a second."""
     optical_flow = OpticalFlow(halvings=2)
+    times = np.array([time for time, _ in frames])
+    if len(frames) > 1 and np.diff(times).max() < MAX_JUDDER_SECONDS:  # they were shot evenly, however they are shown
+        frames = list(zip(np.linspace(times[0], times[-1], len(times)), (grey for _, grey in frames), strict=True))
     movements = []
     start, before = frames[0][0], cv2.resize(frames[0][1], FLOW_SIZE)
     for time, grey in frames:

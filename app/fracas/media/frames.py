@@ -9,13 +9,14 @@ import cv2
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
+from fracas.media import colour
+from fracas.media.views import View, ViewFinder, is_combed
+
 GREY_WIDTH, GREY_HEIGHT = 160, 96
 SKETCH_SIZE = (40, 24)
 COLOUR_SIZE = 448
 MAX_STILL_PIXELS = 1920 * 1088
 BAR_LUMA = 22  # video black is 16
-PQ, HLG = 16, 18  # transfer characteristics of ITU-T H.273
-BT2020_TO_BT709 = np.array([[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]], "f")
 
 
 @dataclass(slots=True)
@@ -25,7 +26,8 @@ class Frame:
     sketch: np.ndarray  # its centre at SKETCH_SIZE, flat, float32
     spread: float  # the sketch's standard deviation
     source: av.VideoFrame | None  # kept only for the few frames that may be wanted in colour
-    turns: int = 0  # quarter turns that set the source upright
+    view: View
+    turns: int  # quarter turns that set the source upright
     starts_shot: bool = False
 
 
@@ -45,36 +47,48 @@ class Bars:
 CENTRE = Bars(1 / 8, 1 / 8)  # clear of the usual black bars, logos and subtitles
 
 
-def shrink(time: float, source: av.VideoFrame) -> Frame:
-    turns = round(source.rotation / 90) % 4
-    width, height = (GREY_HEIGHT, GREY_WIDTH) if turns % 2 else (GREY_WIDTH, GREY_HEIGHT)
-    if bits := _planar_luma_bits(source.format.name):
-        plane: np.ndarray = np.asarray(source.planes[0]).view(np.uint8 if bits == 8 else np.uint16)
-        luma = plane.reshape(source.height, -1)[:, : source.width]
+def change(a: np.ndarray, b: np.ndarray) -> float:
+    """The mean difference of two sketches, in grey levels."""
+    return cv2.norm(a, b, cv2.NORM_L1) / a.size
+
+
+class Shrinker:
+    def __init__(self, stream: av.VideoStream) -> None:
+        self._views = ViewFinder(stream)
+        self._scaler = VideoReformatter()
+
+    def shrink(self, time: float, source: av.VideoFrame) -> Frame:
+        turns = round(source.rotation / 90) % 4
+        width, height = (GREY_HEIGHT, GREY_WIDTH) if turns % 2 else (GREY_WIDTH, GREY_HEIGHT)
+        planar = source
+        if not _planar_luma_bits(source.format.name):
+            planar = colour.scale(source, min(source.width, 4 * width), source.height, "yuv420p", self._scaler)
+        bits = _planar_luma_bits(planar.format.name)
+        plane: np.ndarray = np.asarray(planar.planes[0]).view(np.uint8 if bits == 8 else np.uint16)
+        luma = plane.reshape(planar.height, -1)[:, : planar.width]
+        view = self._views.view(source, luma, bits)
+        luma = view.eye(luma[::2] if view.interlaced else luma)
         # Sampling at twice the size and then averaging costs the same at any resolution.
         doubled = cv2.resize(luma, (2 * width, 2 * height), interpolation=cv2.INTER_LINEAR)
-        grey = cv2.resize(doubled, (width, height), interpolation=cv2.INTER_AREA)
-        if bits > 8:
-            grey = (grey // 2 ** (bits - 8)).astype(np.uint8)
-    else:
-        grey = source.reformat(width, height, "gray", interpolation="AREA", threads=1).to_ndarray()
-    if turns:
-        grey = np.ascontiguousarray(np.rot90(grey, turns))
-    sketch = cv2.resize(CENTRE.crop(grey), SKETCH_SIZE, interpolation=cv2.INTER_AREA).ravel().astype(np.float32)
-    return Frame(time, grey, sketch, cv2.meanStdDev(sketch)[1].item(), source, turns)
+        grey = colour.ordinary_luma(cv2.resize(doubled, (width, height), interpolation=cv2.INTER_AREA), bits, planar)
+        if turns:
+            grey = np.ascontiguousarray(np.rot90(grey, turns))
+        sketch = cv2.resize(CENTRE.crop(grey), SKETCH_SIZE, interpolation=cv2.INTER_AREA).ravel().astype(np.float32)
+        return Frame(time, grey, sketch, cv2.meanStdDev(sketch)[1].item(), source, view, turns)
 
 
 @cache
-def _planar_luma_bits(pixel_format: str) -> int | None:
+def _planar_luma_bits(pixel_format: str) -> int:
+    """0 for any other layout."""
     match = re.fullmatch(r"yuv[aj]?4\d\dp(?:(\d+)le)?", pixel_format)
-    return int(match[1] or 8) if match else None
+    return int(match[1] or 8) if match else 0
 
 
 def lighten(source: av.VideoFrame) -> av.VideoFrame:
     """A frame that is cheap enough to hold for a few seconds."""
     if source.width * source.height <= MAX_STILL_PIXELS:
         return source
-    return source.reformat(2 * COLOUR_SIZE, 2 * COLOUR_SIZE, interpolation="POINT", threads=1)
+    return colour.scale(source, 2 * COLOUR_SIZE, 2 * COLOUR_SIZE, interpolation="POINT")
 
 
 def find_bars(frames: list[Frame]) -> Bars:
@@ -92,33 +106,18 @@ class ColourConverter:
     """Keeps FFmpeg's scaler between frames: setting one up costs more than using it."""
 
     def __init__(self) -> None:
-        self._reformatter = VideoReformatter()
+        self._scaler = VideoReformatter()
 
     def to_rgb(self, frame: Frame) -> np.ndarray:
         """(height, width, 3) uint8, upright, at most COLOUR_SIZE on each side, in ordinary dynamic range."""
-        source = frame.source
+        source, view = frame.source, frame.view
         assert source is not None
-        hdr = source.color_trc in (PQ, HLG)
-        width, height = min(source.width, COLOUR_SIZE), min(source.height, COLOUR_SIZE)
-        rgb = self._reformatter.reformat(
-            source, width, height, "rgb48le" if hdr else "rgb24", interpolation="AREA", threads=1
-        ).to_ndarray()
-        return np.ascontiguousarray(np.rot90(_tone_map(rgb, source.color_trc) if hdr else rgb, frame.turns))
-
-
-@cache
-def _light_table(transfer: int) -> np.ndarray:
-    """Linear light for each 16-bit code, with 1 at reference white (ITU-R BT.2100 and BT.2408)."""
-    code = np.linspace(0, 1, 2**16)
-    if transfer == PQ:
-        root = code ** (1 / 78.84375)
-        nits = 10_000 * (np.maximum(root - 0.8359375, 0) / (18.8515625 - 18.6875 * root)) ** (1 / 0.1593017578125)
-    else:
-        scene = np.where(code <= 0.5, code**2 / 3, (np.exp((code - 0.55991073) / 0.17883277) + 0.28466892) / 12)
-        nits = 1000 * scene**1.2
-    return (nits / 203).astype(np.float32)
-
-
-def _tone_map(rgb48: np.ndarray, transfer: int) -> np.ndarray:
-    light = np.maximum(_light_table(transfer)[rgb48] @ BT2020_TO_BT709.T, 0)
-    return (255 * np.tanh(light) ** (1 / 2.4)).astype(np.uint8)
+        width = min(source.width, COLOUR_SIZE * (2 if view.packing == "beside" else 1))
+        height = min(source.height, COLOUR_SIZE * (2 if view.packing == "above" else 1))
+        rgb = colour.to_rgb(source, width, source.height if view.interlaced else height, self._scaler)
+        if view.interlaced:  # where nothing moves, both fields together are sharper than one
+            rgb = rgb[::2] if is_combed(rgb[..., 1]) else rgb
+            rgb = cv2.resize(
+                rgb, (width, height), interpolation=cv2.INTER_AREA if len(rgb) > height else cv2.INTER_CUBIC
+            )
+        return np.ascontiguousarray(np.rot90(view.eye(rgb), frame.turns))

@@ -7,14 +7,15 @@ from pathlib import Path
 import av
 
 from fracas.errors import NoPictureError, UndecodableError
+from fracas.media.cadence import even_out
 from fracas.media.container import check_length, claimed_seconds, last_packet_seconds, open_media
 from fracas.media.decoder import Decoder
-from fracas.media.frames import Frame, shrink
+from fracas.media.frames import Frame, Shrinker
 from fracas.media.gaps import MIN_GAP_SECONDS, Gap
-from fracas.media.shots import mark_cuts, mark_dissolves, mark_fades
+from fracas.media.shots import drop_blends, mark_cuts, mark_dissolves, mark_fades
 from fracas.media.sound import SoundChunk, SoundMixer
 from fracas.media.spans import Span, split, subtract
-from fracas.media.stretches import STRETCH_SECONDS, Stretch, even_out, into_stretches, keep_stills
+from fracas.media.stretches import STRETCH_SECONDS, Stretch, into_stretches, keep_stills
 from fracas.settings import Settings
 
 
@@ -47,18 +48,20 @@ def read_media(
         if decoder.picture is None and not (allow_sound_only and decoder.sound):
             raise NoPictureError("The file has no picture, only sound or cover art. Send the video itself.")
         mixer = SoundMixer(on_sound)
+        shrinker = decoder.picture and Shrinker(decoder.picture)
         size = (0, 0)
 
         def small_frames() -> Iterator[Frame]:
             nonlocal size
             for time, source in decoder.frames(mixer.add):
-                frame = shrink(time, source)
+                assert shrinker
+                frame = shrinker.shrink(time, source)
                 if size == (0, 0) and decoder.picture:
                     size = _displayed_size(decoder.picture, source, frame.turns)
                 yield frame
 
         starts: list[tuple[float, bool]] = []
-        frames = mark_fades(mark_cuts(even_out(small_frames())))
+        frames = mark_fades(mark_cuts(drop_blends(even_out(small_frames()))))
         for stretch in into_stretches(mark_dissolves(keep_stills(frames))):
             if stretch.end == stretch.frames[-1].time:
                 stretch.end = decoder.losses.picture.end

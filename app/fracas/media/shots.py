@@ -4,11 +4,10 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise, repeat
 
-import cv2
 import numpy as np
 
 from fracas.media.flow import OpticalFlow
-from fracas.media.frames import Frame
+from fracas.media.frames import Frame, change
 
 CUT_REACH = 5  # frames on each side that a cut is compared with
 FLASH_FRAMES = 4  # a picture that returns within this many frames was only interrupted
@@ -17,6 +16,7 @@ MIN_CUT_NOVELTY, BUSY_CUT_NOVELTY, SURE_CUT_NOVELTY = 0.2, 0.6, 0.8
 MIN_CUT_UNEXPLAINED = 0.5
 CUT_CONTRAST = 2.0  # times the change of the busy frames around
 BUSY_CUT_CONTRAST = 1.25
+MIN_BLEND_SHARE = 0.1
 BLANK_SPREAD, VISIBLE_SPREAD = 2.0, 5.0
 BLEND_STEP_SECONDS = 0.12
 BLEND_REACHES = (2, 4, 6)  # steps on each side, for quick and slow dissolves
@@ -27,15 +27,35 @@ MIN_BLEND_UNEXPLAINED = 0.6
 TRANSITION_SECONDS = 1.0
 
 
-def _change(a: np.ndarray, b: np.ndarray) -> float:
-    return cv2.norm(a, b, cv2.NORM_L1) / a.size
-
-
 def _novelty(a: np.ndarray, b: np.ndarray) -> float:
     """One minus the correlation: 0 for the same picture under any light, about 1 for another picture."""
     a, b = a - a.mean(), b - b.mean()
     noise = a.size * 1.0  # keeps two blank frames alike
     return 1 - float((a @ b + noise) / np.sqrt((a @ a + noise) * (b @ b + noise)))
+
+
+def drop_blends(frames: Iterable[Frame]) -> Iterator[Frame]:
+    """Frame-rate conversion leaves a frame that is half one shot and half the next. It would hide their cut."""
+    window: deque[Frame] = deque(maxlen=5)
+    for frame in frames:
+        window.append(frame)
+        if len(window) == 5 and _is_blend(*(each.sketch for each in window)):
+            del window[2]
+        elif len(window) > 2:
+            yield window[-3]
+    yield from list(window)[-2:]
+
+
+def _is_blend(earlier: np.ndarray, old: np.ndarray, middle: np.ndarray, new: np.ndarray, later: np.ndarray) -> bool:
+    whole = change(old, new)
+    if whole < 2 * MIN_CUT_CHANGE or _novelty(old, new) < MIN_CUT_NOVELTY:
+        return False
+    activity = max(change(earlier, old), change(new, later))
+    if whole < (1 + CUT_CONTRAST) * activity:
+        return False
+    share = float((middle - old) @ (new - old) / ((new - old) @ (new - old)))
+    mixed = old + share * (new - old)
+    return MIN_BLEND_SHARE < share < 1 - MIN_BLEND_SHARE and change(middle, mixed) < 0.1 * whole + 0.8 * activity
 
 
 def mark_cuts(frames: Iterable[Frame]) -> Iterator[Frame]:
@@ -44,7 +64,7 @@ def mark_cuts(frames: Iterable[Frame]) -> Iterator[Frame]:
     changes = deque([0.0] * len(window), maxlen=len(window))
     for frame in chain(frames, repeat(None, CUT_REACH)):
         last = window[-1]
-        changes.append(_change(last.sketch, frame.sketch) if last and frame else 0.0)
+        changes.append(change(last.sketch, frame.sketch) if last and frame else 0.0)
         window.append(frame)
         if centre := window[CUT_REACH]:
             centre.starts_shot = changes[CUT_REACH] >= MIN_CUT_CHANGE and _is_cut(list(window), list(changes))
@@ -52,20 +72,20 @@ def mark_cuts(frames: Iterable[Frame]) -> Iterator[Frame]:
 
 
 def _is_cut(window: list[Frame | None], changes: list[float]) -> bool:
-    change = changes.pop(CUT_REACH)
+    jump = changes.pop(CUT_REACH)
     third, second, _ = sorted(changes)[-3:]  # the largest may be other cuts
-    if change < BUSY_CUT_CONTRAST * third + MIN_CUT_CHANGE / 2:
+    if jump < BUSY_CUT_CONTRAST * third + MIN_CUT_CHANGE / 2:
         return False
     before = [frame for frame in window[CUT_REACH - FLASH_FRAMES : CUT_REACH] if frame]
     after = [frame for frame in window[CUT_REACH : CUT_REACH + FLASH_FRAMES] if frame]
-    if min(_change(a.sketch, b.sketch) for a in before for b in after) < 0.6 * change:
+    if min(change(a.sketch, b.sketch) for a in before for b in after) < 0.6 * jump:
         return False
     old, new = before[-1], after[0]
     novelty = _novelty(old.sketch, new.sketch)
     activity = max(second, *changes[CUT_REACH - 1 : CUT_REACH + 1])
-    if change < CUT_CONTRAST * activity + MIN_CUT_CHANGE / 2:  # amid fast action, the layout must change at a stroke
+    if jump < CUT_CONTRAST * activity + MIN_CUT_CHANGE / 2:  # amid fast action, the layout must change at a stroke
         around = [_novelty(a.sketch, b.sketch) for a, b in (*pairwise(before), *pairwise(after))]
-        if change < 3 * MIN_CUT_CHANGE or novelty < max(BUSY_CUT_NOVELTY, CUT_CONTRAST * max(around, default=0.0)):
+        if jump < 3 * MIN_CUT_CHANGE or novelty < max(BUSY_CUT_NOVELTY, CUT_CONTRAST * max(around, default=0.0)):
             return False
     if max(old.spread, new.spread) < BLANK_SPREAD:  # plain colours differ by brightness alone
         return True
@@ -120,10 +140,10 @@ def _dissolve_middle(steps: list[Frame]) -> Frame | None:
         if len(steps) <= 2 * reach:
             break
         first, middle, last = steps[-2 * reach - 1], steps[-reach - 1], steps[-1]
-        distance = _change(first.sketch, last.sketch)
+        distance = change(first.sketch, last.sketch)
         if distance < 3 * MIN_CUT_CHANGE or min(first.spread, last.spread) < VISIBLE_SPREAD:
             continue
-        if _change(middle.sketch, (first.sketch + last.sketch) / 2) > MAX_BLEND_ERROR * distance:
+        if change(middle.sketch, (first.sketch + last.sketch) / 2) > MAX_BLEND_ERROR * distance:
             continue
         if _novelty(first.sketch, last.sketch) < MIN_BLEND_NOVELTY:
             continue

@@ -1,7 +1,7 @@
 """Shots handed on in pieces of about two seconds, so that a long take is never held in memory."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -11,9 +11,8 @@ from fracas.media.frames import Bars, ColourConverter, Frame, find_bars, lighten
 
 STRETCH_SECONDS = 2.0
 MAX_STRETCH_SECONDS = 2.8
-STILL_SECONDS = 0.24
-HOLD_SECONDS = 0.5
-MAX_FRAME_RATE = 125
+STILL_SECONDS = 0.25
+STILL_SLACK_SECONDS = 0.022  # half a frame
 
 
 @dataclass
@@ -54,25 +53,13 @@ class Stretch:
         return self.bars.crop(self.converter.to_rgb(still))
 
 
-def even_out(frames: Iterable[Frame]) -> Iterator[Frame]:
-    """Repeat a picture for as long as a player would hold it, and thin out rates that no screen shows."""
-    last = source = None
-    for frame in frames:
-        if last and frame.time - last.time < 1 / MAX_FRAME_RATE:
-            continue
-        while last and frame.time - last.time > HOLD_SECONDS:
-            last = replace(last, time=last.time + HOLD_SECONDS / 2, source=source, starts_shot=False)
-            yield last
-        last, source = frame, frame.source  # later stages let go of a frame's source
-        yield frame
-
-
 def keep_stills(frames: Iterable[Frame]) -> Iterator[Frame]:
-    """Let go of all decoded pictures but a few a second and the first of each shot."""
-    kept = -np.inf
+    """Let go of all decoded pictures but a few a second. They count from each cut, to be the same in every copy."""
+    due = -np.inf
     for frame in frames:
-        if frame.source is not None and (frame.starts_shot or frame.time - kept >= STILL_SECONDS):
-            frame.source, kept = lighten(frame.source), frame.time
+        if frame.source is not None and (frame.starts_shot or frame.time >= due - STILL_SLACK_SECONDS):
+            in_step = not frame.starts_shot and frame.time - due < STILL_SECONDS / 2
+            frame.source, due = lighten(frame.source), (due if in_step else frame.time) + STILL_SECONDS
         else:
             frame.source = None
         yield frame

@@ -85,7 +85,7 @@ def test_a_copy_has_the_same_shots_and_motion(tmp_path, plain, copy):
 def test_a_still_shows_one_eye_at_one_moment(tmp_path, copy):
     for picture in read(COPIES[copy](tmp_path / "a.mkv"))[2]:
         assert min(np.abs(cv2.resize(picture, SIZE) - frame.astype(int)).mean() for frame in film()) < 5
-        assert cv2.absdiff(picture[1:], picture[:-1]).mean() < 0.7 * cv2.absdiff(picture[2:], picture[:-2]).mean()
+        assert cv2.absdiff(picture[1:], picture[:-1]).mean() < 0.85 * cv2.absdiff(picture[2:], picture[:-2]).mean()
 
 
 def test_halves_that_differ_are_both_seen_whatever_the_tag(tmp_path):

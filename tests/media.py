@@ -1,6 +1,12 @@
 """Real encoded video, made on the spot."""
 
+import os
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass, field
 from fractions import Fraction
+from pathlib import Path
 
 import av
 import cv2
@@ -58,9 +64,9 @@ def tone(seconds, pitch=330):
 
 
 def bangs(seconds, seed=0):
-    time = np.arange(round(seconds * SAMPLE_RATE)) / SAMPLE_RATE
-    noise = np.convolve(np.random.default_rng(seed).normal(size=len(time)), np.ones(12) / 7, "same")
-    return np.clip(noise * np.exp(-3 * (time % 0.5)), -1, 1)
+    times = np.arange(round(seconds * SAMPLE_RATE)) / SAMPLE_RATE
+    noise = np.convolve(np.random.default_rng(seed).normal(size=len(times)), np.ones(12) / 7, "same")
+    return np.clip(noise * np.exp(-3 * (times % 0.5)), -1, 1)
 
 
 def write(
@@ -98,7 +104,7 @@ def write(
             container.mux(stream.encode(frame))
         for stream in container.streams:
             container.mux(stream.encode())
-    return path
+    return settled(path)
 
 
 def as_frame(rgb):
@@ -122,6 +128,42 @@ def read(path, **settings):
     return timeline, np.concatenate([np.empty(0), *(chunk.samples for chunk in chunks)]), pictures
 
 
+@dataclass
+class Track:
+    source: Path
+    kind: str  # video, audio or subtitle
+    keep: Callable[[float], bool] | None = None  # given a packet's time
+    shift: float = 0
+    disposition: int = 0
+    metadata: dict = field(default_factory=dict)
+
+
+def remux(path, *tracks, options=None):
+    with ExitStack() as sources, av.open(str(path), "w", options=options or {}) as container:
+        timed = []
+        for track in tracks:
+            source = sources.enter_context(av.open(str(track.source)))
+            original = next(stream for stream in source.streams if stream.type == track.kind)
+            stream = container.add_stream_from_template(original)
+            stream.disposition = track.disposition
+            stream.metadata.update(track.metadata)
+            for packet in source.demux(original):
+                if packet.size and (not track.keep or track.keep(float(packet.pts * packet.time_base))):
+                    ticks = round(track.shift / packet.time_base)
+                    packet.pts, packet.dts = packet.pts + ticks, packet.dts + ticks
+                    timed.append((packet.dts * packet.time_base, stream, packet))
+        for _, stream, packet in sorted(timed, key=lambda item: item[0]):
+            packet.stream = stream
+            container.mux(packet)
+    return settled(path)
+
+
+def settled(path):
+    """A file that was written a moment ago is waited for, in case it is still growing."""
+    os.utime(path, (past := time.time() - 2, past))
+    return path
+
+
 def looped(source, path, times):
     """A long video without the cost of encoding one."""
     with av.open(str(source)) as original, av.open(str(path), "w") as container:
@@ -141,4 +183,4 @@ def damaged(source, path, start, end=None):
     data = source.read_bytes()
     first, last = int(len(data) * start), int(len(data) * (end or 1))
     path.write_bytes(data[:first] + (bytes(last - first) + data[last:] if end else b""))
-    return path
+    return settled(path)

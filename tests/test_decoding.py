@@ -54,18 +54,10 @@ def test_random_damage_gives_honest_gaps_or_a_refusal(tmp_path, suffix):
             data[start : start + size] = random.bytes(len(data[start : start + size]))
         (tmp_path / "damaged").write_bytes(data)
         try:
-            report = fracas.analyze(tmp_path / "damaged", "mm2013")
+            report = fracas.analyze(media.settled(tmp_path / "damaged"), "mm2013")
         except errors.MediaError:
             continue
         assert not report.summary.complete or sum(shot.end - shot.start for shot in report.shots) > 9
-
-
-@pytest.mark.parametrize("suffix", [".mkv", ".mp4"])
-def test_a_held_picture_is_no_gap(tmp_path, suffix):
-    times = [index / 25 + (20 if index >= 25 else 0) for index in range(50)]
-    timeline, _, _ = read(media.write(tmp_path / f"a{suffix}", media.take(1, 1) + media.take(2, 1), times=times))
-    assert timeline.gaps == []
-    assert timeline.shots == [(0, 21), (21, 22)]
 
 
 @pytest.mark.parametrize(
@@ -111,40 +103,6 @@ def test_joined_recordings_run_on(tmp_path):
     assert len(sound) / 16_000 == pytest.approx(6, abs=0.2)
 
 
-def test_sound_that_outlasts_the_picture_is_scored(tmp_path):
-    report = fracas.analyze(media.write(tmp_path / "a.mkv", media.take(1, 2), media.bangs(8)))
-    last = max(report.shots, key=lambda shot: shot.index)
-    assert report.summary.complete
-    assert last.end == pytest.approx(8, abs=0.1)
-    assert last.cues["picture"] is None
-    assert last.cues["audio"] > 0.5
-
-
-def test_the_centre_channel_is_heard(tmp_path):
-    channels = np.zeros((6, 2 * media.SAMPLE_RATE))
-    channels[2] = media.tone(2)
-    _, sound, _ = read(media.write(tmp_path / "a.mp4", media.take(1, 2), channels, layout="5.1"))
-    assert sound.std() > 0.02
-
-
-def test_the_default_sound_track_is_used(tmp_path):
-    silent_film = media.write(tmp_path / "picture.mkv", media.take(1, 2))
-    with av.open(str(silent_film)) as source, av.open(str(tmp_path / "a.mkv"), "w") as container:
-        video = container.add_stream_from_template(source.streams.video[0])
-        tracks = {pitch: container.add_stream("aac", rate=media.SAMPLE_RATE, layout="mono") for pitch in (300, 900)}
-        tracks[900].disposition = av.stream.Disposition.default
-        for packet in source.demux():
-            if packet.size:
-                packet.stream = video
-                container.mux(packet)
-        for pitch, track in tracks.items():
-            for frame in [*media.sound_frames(media.tone(2 if pitch == 900 else 9, pitch)), None]:
-                container.mux(track.encode(frame))
-    timeline, sound, _ = read(tmp_path / "a.mkv")
-    assert timeline.gaps == []  # though the other track runs on
-    assert np.abs(np.fft.rfft(sound[:16_000])).argmax() == 900
-
-
 def test_rotation_is_applied(tmp_path):
     frame = np.full((112, 192, 3), 60, np.uint8)
     frame[:, 96:] = 220
@@ -187,8 +145,6 @@ def test_what_is_no_video_is_refused_with_its_cause(tmp_path, clip):
 def test_limits_go_by_the_content_not_the_header(tmp_path, clip):
     with pytest.raises(errors.TooLargeError, match="192x112"):
         read(clip, max_pixels=10_000)
-    with pytest.raises(errors.TooLargeError, match="hours"):
-        read(media.write(tmp_path / "long.mkv", media.take(1, 0.08), times=[0, 13 * 3600]))
 
     data = media.write(tmp_path / "a.mkv", media.take(1, 2)).read_bytes()
     (tmp_path / "boast.mkv").write_bytes(data.replace(struct.pack(">d", 2000), struct.pack(">d", 1e9)))

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from fracas.media.reader import Timeline
 from fracas.media.spans import Span
+from fracas.media.timeline import Timeline
 from fracas.model.classifier import Classifier
 from fracas.model.folder import load_model
 from fracas.model.fusion import Fusion

@@ -2,14 +2,15 @@
 
 from bisect import bisect_left
 from collections.abc import Callable
+from dataclasses import asdict
 
 import numpy as np
 
-from fracas.analysis.report import Gap, ModelInfo, Report, Shot, Video, Window
+from fracas.analysis.report import Gap, ModelInfo, Report, Shot, Track, Video, Window
 from fracas.analysis.scenes import find_scenes, main_reasons, summarise
 from fracas.media.gaps import MIN_GAP_SECONDS
-from fracas.media.reader import Timeline
 from fracas.media.spans import Span, merge
+from fracas.media.timeline import Timeline
 from fracas.model.model import Model
 
 DIGITS = 4
@@ -50,6 +51,8 @@ def build_report(
             width=timeline.width,
             height=timeline.height,
             has_audio=timeline.has_audio,
+            tracks=[Track(**asdict(track)) for track in timeline.tracks],
+            start_time=timeline.start_time,
         ),
         model=ModelInfo(name=model.name, version=model.version, thresholds=model.thresholds),
         summary=summarise(windows, scenes, gaps, model.thresholds),

@@ -10,6 +10,14 @@ MinLevel = Literal["low", "medium", "high"]
 Verdict = Literal["violent", "nonviolent"]
 
 
+class Track(BaseModel):
+    kind: Literal["picture", "sound"]
+    index: int = Field(description="Its place among all the file's streams, from 0, as `ffprobe` counts.")
+    codec: str | None
+    language: str | None
+    title: str | None
+
+
 class Video(BaseModel):
     name: str
     path: str | None = Field(None, exclude_if=lambda path: path is None)
@@ -17,6 +25,12 @@ class Video(BaseModel):
     width: int
     height: int
     has_audio: bool
+    tracks: list[Track] = Field([], description="Those that were analysed.", exclude_if=lambda tracks: not tracks)
+    start_time: float | None = Field(
+        0.0,
+        description="The file's own timestamp at time 0; null if its clock starts again midway. Left out if 0.",
+        exclude_if=lambda time: time == 0,
+    )
 
 
 class ModelInfo(BaseModel):

@@ -10,9 +10,10 @@ import cv2
 from threadpoolctl import threadpool_limits
 
 from fracas.cues.base import Signal, Track
-from fracas.media.reader import Timeline, read_media
+from fracas.media.reader import read_media
 from fracas.media.sound import SoundChunk
 from fracas.media.stretches import Stretch
+from fracas.media.timeline import Timeline
 from fracas.settings import Settings
 
 

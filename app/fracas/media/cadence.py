@@ -14,10 +14,11 @@ MIN_FRAME_SECONDS = 1 / 36
 RECENT_FRAMES = 5  # the longest run of repeats, at 120 fps
 REPEAT_SHARE, MAX_REPEAT_CHANGE = 0.25, 1.0  # of the recent change; grey levels
 HOLD_SECONDS = 0.5
+MAX_HOLD_SECONDS = 3600.0  # longer is a jump of the clock
 
 
-def even_out(frames: Iterable[Frame]) -> Iterator[Frame]:
-    return _fill_holds(_thin_out(_drop_repeats(frames)))
+def even_out(frames: Iterable[Frame], max_seconds: float) -> Iterator[Frame]:
+    return _fill_holds(_thin_out(_drop_repeats(frames)), max_seconds)
 
 
 def _drop_repeats(frames: Iterable[Frame]) -> Iterator[Frame]:
@@ -48,12 +49,13 @@ def _thin_out(frames: Iterable[Frame]) -> Iterator[Frame]:
             yield frame
 
 
-def _fill_holds(frames: Iterable[Frame]) -> Iterator[Frame]:
-    """Repeat a picture for as long as a player would hold it."""
+def _fill_holds(frames: Iterable[Frame], budget: float) -> Iterator[Frame]:
+    """Repeat a picture for as long as a player would hold it, up to `budget` seconds in all."""
     last = source = None
     for frame in frames:
-        while last and frame.time - last.time > HOLD_SECONDS:
+        while last and HOLD_SECONDS < frame.time - last.time <= min(MAX_HOLD_SECONDS, budget):
             last = replace(last, time=last.time + HOLD_SECONDS / 2, source=source, starts_shot=False)
+            budget -= HOLD_SECONDS / 2
             yield last
         last, source = frame, frame.source  # later stages let go of a frame's source
         yield frame

@@ -1,15 +1,14 @@
-"""Opening untrusted media and choosing the streams that a player would play."""
+"""Opening untrusted media."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import av
 from av.container import InputContainer
-from av.stream import Disposition
 
-from fracas.errors import EmptyFileError, NotVideoError, TooLargeError, UnreadableFileError
+from fracas.errors import NotVideoError
+from fracas.media.file import MediaFile, open_file
 from fracas.settings import Settings
 
 # Playlists and concat scripts are left out: they make FFmpeg open other files and URLs.
@@ -18,31 +17,26 @@ FORMATS = "mov,matroska,mpegts,mpeg,avi,flv,asf,ogg,mxf,wav,mp3,flac,aac,aiff,ac
 
 @contextmanager
 def open_media(path: Path, settings: Settings) -> Iterator[InputContainer]:
+    with open_file(path) as file, open_container(file, settings) as container:
+        yield container
+
+
+def open_container(file: MediaFile, settings: Settings) -> InputContainer:
+    """One at a time for each file, since they share its position."""
+    file.handle.seek(0)
     try:
-        if not path.is_file():
-            raise UnreadableFileError("There is no such file.")
-        # A bare descriptor has no name, so the content alone decides the format.
-        file = os.fdopen(os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0)), "rb")
-    except OSError as error:
-        raise UnreadableFileError(f"The file cannot be read: {error.strerror}.") from error
-    with file:
-        if os.fstat(file.fileno()).st_size == 0:
-            raise EmptyFileError("The file is empty. Check that it was copied or uploaded in full.")
-        try:
-            container = av.open(
-                file,
-                "r",
-                metadata_errors="ignore",
-                container_options={"format_whitelist": FORMATS, "protocol_whitelist": "none"},
-                options={"max_pixels": str(decoder_pixel_limit(settings))},
-            )
-        except (av.FFmpegError, OSError) as error:
-            raise NotVideoError(
-                "The file is not a video that Fracas reads (MP4, MOV, Matroska, WebM, MPEG-TS, MPEG-PS, AVI, FLV, "
-                "WMV, Ogg or MXF), or its header or index is missing. Playlists and images are not accepted."
-            ) from error
-        with container:
-            yield container
+        return av.open(
+            file.handle,
+            "r",
+            metadata_errors="ignore",
+            container_options={"format_whitelist": FORMATS, "protocol_whitelist": "none"},
+            options={"max_pixels": str(decoder_pixel_limit(settings))},
+        )
+    except (av.FFmpegError, OSError) as error:
+        raise NotVideoError(
+            "The file is not a video that Fracas reads (MP4, MOV, Matroska, WebM, MPEG-TS, MPEG-PS, AVI, FLV, "
+            "WMV, Ogg or MXF), or its header or index is missing. Playlists and images are not accepted."
+        ) from error
 
 
 def decoder_pixel_limit(settings: Settings) -> int:
@@ -50,17 +44,8 @@ def decoder_pixel_limit(settings: Settings) -> int:
     return min(2 * settings.max_pixels + 2**20, 2**31 - 1)
 
 
-def picture_stream(container: InputContainer) -> av.VideoStream | None:
-    def preference(stream: av.VideoStream) -> tuple[bool, int]:
-        codec = stream.codec_context
-        return bool(stream.disposition & Disposition.default), codec.width * codec.height if codec else 0
-
-    moving = [stream for stream in container.streams.video if not stream.disposition & Disposition.attached_pic]
-    return max(moving, key=preference, default=None)
-
-
-def sound_stream(container: InputContainer) -> av.AudioStream | None:
-    return max(container.streams.audio, key=lambda stream: bool(stream.disposition & Disposition.default), default=None)
+def format_name(container: InputContainer) -> str:
+    return container.format.name.partition(",")[0]
 
 
 def claimed_seconds(container: InputContainer) -> float:
@@ -72,29 +57,25 @@ def start_seconds(container: InputContainer) -> float:
     return (container.start_time or 0) / av.time_base
 
 
-def check_picture_size(width: int, height: int, settings: Settings) -> None:
-    if width * height > settings.max_pixels:
-        raise TooLargeError(
-            f"The picture is {width}x{height}, over the limit of {settings.max_pixels} pixels. "
-            "Scale it down or raise FRACAS_MAX_PIXELS."
-        )
+def packet_seconds(packet: av.Packet) -> float | None:
+    ticks = packet.pts if packet.pts is not None else packet.dts
+    return None if ticks is None or not packet.time_base else float(ticks * packet.time_base)
 
 
-def check_length(seconds: float, settings: Settings) -> None:
-    if seconds > settings.max_video_hours * 3600:
-        raise TooLargeError(
-            f"The video runs past the limit of {settings.max_video_hours:g} hours. "
-            "Split it or raise FRACAS_MAX_VIDEO_HOURS."
-        )
+def readable_packets(container: InputContainer) -> Iterator[av.Packet]:
+    """From the present position to the end or the first error."""
+    with suppress(av.FFmpegError, OSError, IndexError):  # PyAV's flush trips on streams that appeared after the header
+        yield from (packet for packet in container.demux() if packet.size)
+
+
+def seek(container: InputContainer, seconds: float) -> None:
+    """To the key frame before this time of the file's own clock, where the format allows it."""
+    with suppress(av.FFmpegError, OSError):
+        container.seek(int(seconds * av.time_base))
 
 
 def last_packet_seconds(container: InputContainer) -> float:
     """The length according to the packets at the end of the file, without decoding any."""
-    origin, latest = start_seconds(container), 0.0
-    with suppress(av.FFmpegError, OSError):
-        container.seek(int((origin + claimed_seconds(container)) * av.time_base))
-    with suppress(av.FFmpegError, OSError, IndexError):
-        for packet in container.demux():
-            if packet.pts is not None and packet.time_base:
-                latest = max(latest, float(packet.pts * packet.time_base) - origin)
-    return latest
+    origin = start_seconds(container)
+    seek(container, origin + claimed_seconds(container))
+    return max((packet_seconds(packet) or origin for packet in readable_packets(container)), default=origin) - origin

@@ -1,111 +1,109 @@
 """Decoding packet by packet, so that damage costs only the damaged part and is never passed over in silence."""
 
 from collections.abc import Callable, Iterator
-from pathlib import Path
+from contextlib import suppress
 
 import av
 from av.container import InputContainer
 
 from fracas.errors import EncryptedError, UndecodableError
-from fracas.media import container as containers
-from fracas.media.gaps import StreamClock
-from fracas.media.losses import Losses
+from fracas.media.container import decoder_pixel_limit
+from fracas.media.evidence import Evidence
+from fracas.media.limits import check_length, check_picture_size
+from fracas.media.spans import Span
 from fracas.settings import Settings
 
-Stream = av.VideoStream | av.AudioStream
 MAX_READ_ERRORS = 100
 SMALL_PICTURE_PIXELS, LARGE_PICTURE_PIXELS = 640 * 480, 1280 * 700
 MAX_THREADS = 12
+USUAL_PACKET_SECONDS = 0.02
 ENCRYPTED = "The video is encrypted (DRM). Send the copy from before encryption."
 
 
 class Decoder:
-    def __init__(self, path: Path, container: InputContainer, settings: Settings) -> None:
-        self.container = container
-        self.settings = settings
-        self.picture = containers.picture_stream(container)
-        self.sound = containers.sound_stream(container)
-        self.losses = Losses(path, container, settings.max_video_hours * 3600)
-        self._played: dict[int, tuple[Stream, StreamClock]] = {}
-        for stream, clock in ((self.picture, self.losses.picture), (self.sound, self.losses.sound)):
-            if stream:
-                clock.unit = float(stream.time_base or 0)
-                self._played[stream.index] = stream, clock
+    def __init__(self, container: InputContainer, evidence: Evidence, settings: Settings) -> None:
+        self._container, self._evidence, self._settings = container, evidence, settings
+        streams: list[av.VideoStream | av.AudioStream] = [*container.streams.video, *container.streams.audio]
+        self._codecs = {stream.index: stream.codec_context for stream in streams}
+        self.picture = next((each for each in container.streams.video if each.index == evidence.tracks.picture), None)
         if self.picture:
             self._prepare_picture(self.picture)
-            # A destroyed packet no longer says that it was a key frame, but the index does.
-            keys = (entry.timestamp for entry in self.picture.index_entries if entry.is_keyframe)
-            self.losses.picture.key_packet_times += [
-                key * self.losses.picture.unit - self.losses.origin for key in keys
-            ]
 
-    def frames(self, on_sound: Callable[[float, av.AudioFrame], None]) -> Iterator[tuple[float, av.VideoFrame]]:
-        """Pictures with their times. Sound that lies between them goes to `on_sound`."""
+    def frames(self, on_sound: Callable[[int, float, av.AudioFrame], None]) -> Iterator[tuple[float, av.VideoFrame]]:
+        """Pictures with their times. Sound that lies between them goes to `on_sound`, after its track's position."""
         rate = self.picture and (self.picture.guessed_rate or self.picture.average_rate)
         usual_duration = 1 / float(rate or 25)
-        for stream, clock, packet in self._packets():
-            for frame in self._decode(stream, clock, packet):
+        for index, packet in self._packets():
+            clock = self._evidence.clocks[index]
+            for frame in self._decode(index, packet):
                 ticks = frame.best_effort_timestamp if frame.best_effort_timestamp is not None else frame.pts
-                stamp = None if ticks is None else ticks * clock.unit - self.losses.origin
+                stamp = None if ticks is None else ticks * clock.unit - self._evidence.origin
                 if isinstance(frame, av.AudioFrame):
-                    time = clock.place(stamp, frame.samples / frame.sample_rate)
-                    containers.check_length(clock.end, self.settings)
-                    on_sound(time, frame)
-                    continue
-                time = clock.place(stamp, frame.duration * clock.unit if frame.duration > 0 else usual_duration)
-                containers.check_length(clock.end, self.settings)
-                containers.check_picture_size(frame.width, frame.height, self.settings)
-                if frame.key_frame:
-                    clock.key_times.append(time)
-                yield time, frame
+                    duration = frame.samples / frame.sample_rate
+                else:
+                    duration = frame.duration * clock.unit if frame.duration > 0 else usual_duration
+                    check_picture_size(frame.width, frame.height, self._settings)
+                time = clock.place(stamp, duration)
+                check_length(clock.length, self._settings)
+                if frame.is_corrupt:
+                    self._refuse(index, Span(time, time + duration if isinstance(frame, av.AudioFrame) else time))
+                if isinstance(frame, av.VideoFrame):
+                    yield time, frame
+                else:
+                    on_sound(self._evidence.tracks.sound.index(index), time, frame)
 
     def _prepare_picture(self, stream: av.VideoStream) -> None:
-        codec = stream.codec_context
+        codec, settings = stream.codec_context, self._settings
         if "enc_key_id" in stream.metadata:
             raise EncryptedError(ENCRYPTED)
         if codec is None:
             raise UndecodableError("The picture is encrypted, or in a codec that Fracas cannot decode. Send H.264.")
-        containers.check_picture_size(codec.width, codec.height, self.settings)
+        check_picture_size(codec.width, codec.height, settings)
         codec.thread_type = "AUTO"
         # Frame threads mostly wait for each other, so it takes two a core to fill it. Small frames gain too little.
-        threaded = self.settings.threads > 1 and codec.width * codec.height > SMALL_PICTURE_PIXELS
-        codec.thread_count = min(2 * self.settings.threads + 1, MAX_THREADS) if threaded else 1
-        codec.options = {"max_pixels": str(containers.decoder_pixel_limit(self.settings))}
+        threaded = settings.threads > 1 and codec.width * codec.height > SMALL_PICTURE_PIXELS
+        codec.thread_count = min(2 * settings.threads + 1, MAX_THREADS) if threaded else 1
+        codec.options = {"max_pixels": str(decoder_pixel_limit(settings))}
+        if codec.name == "hevc":
+            codec.options["err_detect"] = "explode"  # it would otherwise pass damaged frames on as whole
         if codec.width * codec.height >= LARGE_PICTURE_PIXELS:
             codec.options["skip_loop_filter"] = "all"  # the blocks it would smooth vanish when the frame is shrunk
 
-    def _packets(self) -> Iterator[tuple[Stream, StreamClock, av.Packet | None]]:
-        """The played streams' packets, then None for each to flush its decoder."""
+    def _packets(self) -> Iterator[tuple[int, av.Packet | None]]:
+        """The analysed streams' packets with their index, then None for each to flush its decoder."""
+        evidence = self._evidence
         for _ in range(MAX_READ_ERRORS):
             try:
-                for packet in self.container.demux():
+                for packet in self._container.demux():
                     if not packet.size:
                         continue
-                    played = self._played.get(packet.stream_index)
-                    self.losses.saw_packet(packet, played[1] if played else None)
-                    if played:
+                    evidence.saw_packet(packet)
+                    if packet.stream_index in evidence.clocks:
                         if packet.has_sidedata("encryption_info"):
                             raise EncryptedError(ENCRYPTED)
-                        yield *played, packet
+                        yield packet.stream_index, packet
                 break
             except IndexError:  # PyAV's flush trips on streams that appeared after the header
                 break
             except (av.FFmpegError, OSError):
-                self.losses.damage.append(self.losses.end)
+                evidence.damage.append(evidence.end)
         else:
-            self.losses.end_lost = True
-        for stream, clock in self._played.values():
-            yield stream, clock, None
+            evidence.end_lost = True
+        for index in evidence.clocks:
+            yield index, None
 
-    def _decode(
-        self, stream: Stream, clock: StreamClock, packet: av.Packet | None
-    ) -> list[av.VideoFrame | av.AudioFrame]:
-        try:
-            frames = stream.codec_context.decode(packet) if stream.codec_context else None
-        except av.FFmpegError:
-            frames = None
-        whole = [frame for frame in frames or [] if not frame.is_corrupt]
-        if frames is None or len(whole) < len(frames):
-            self.losses.damage.append(clock.end)
-            clock.failed = True
-        return whole
+    def _decode(self, index: int, packet: av.Packet | None) -> list[av.VideoFrame] | list[av.AudioFrame]:
+        if codec := self._codecs[index]:
+            with suppress(av.FFmpegError):
+                return codec.decode(packet)
+        clock = self._evidence.clocks[index]
+        if clock is self._evidence.picture:  # it belongs somewhere between the last picture out and the last one in
+            self._refuse(index, Span(clock.end, max(clock.last_packet, clock.end)))
+        elif packet:
+            seconds = (packet.duration or 0) * clock.unit or USUAL_PACKET_SECONDS
+            self._refuse(index, Span(max(clock.last_packet, 0.0), clock.last_packet + seconds))
+        return []
+
+    def _refuse(self, index: int, span: Span) -> None:
+        self._evidence.clocks[index].refused.append(span)
+        self._evidence.damage.append(span.start)

@@ -2,14 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
-from typing import BinaryIO
+
+from fracas.media.broadcast import program_stream_is_cut, transport_stream_is_cut
+from fracas.media.file import MediaFile
 
 SLACK_BYTES = 4096  # what a format may put between or after packets
 MAX_ELEMENTS = 1_000_000
 MATROSKA_SEGMENT, MATROSKA_CLUSTER = 0x18538067, 0x1F43B675
 # SeekHead, Info, Tracks, Chapters, Attachments, Tags, Cues, Void, CRC-32
 MATROSKA_HEADERS = {0x114D9B74, 0x1549A966, 0x1654AE6B, 0x1043A770, 0x1941A469, 0x1254C367, 0x1C53BB6B, 0xEC, 0xBF}
+OPEN_ENDED_FORMATS = {"mpegts", "mpeg", "flv"}
 MP4_MEDIA_BOXES = {b"mdat", b"moov", b"moof"}
 ASF_DATA = bytes.fromhex("3626b2758e66cf11")
 MXF_HEADER = bytes.fromhex("060e2b34020501010d0102010102")
@@ -19,25 +21,21 @@ MXF_HEADER = bytes.fromhex("060e2b34020501010d0102010102")
 class Layout:
     truncated: bool = False
     media_offset: int | None = None  # where the first packet should be, if the format tells
+    open_ended: bool = False  # it can look whole while it is still being written
 
 
-def inspect_layout(path: Path, format_name: str) -> Layout:
-    size = path.stat().st_size
-    with path.open("rb") as file:
-        if format_name == "matroska":
-            return _matroska(file, size)
-        check = _TRUNCATION_CHECKS.get(format_name)
-        return Layout(truncated=check(file, size) if check else False)
+def inspect_layout(file: MediaFile, format_name: str) -> Layout:
+    if format_name == "matroska":
+        return _matroska(file)
+    if format_name == "mov":
+        return _mp4(file)
+    check = _TRUNCATION_CHECKS.get(format_name)
+    return Layout(truncated=check(file) if check else False, open_ended=format_name in OPEN_ENDED_FORMATS)
 
 
-def _read(file: BinaryIO, offset: int, count: int) -> bytes:
-    file.seek(offset)
-    return file.read(count)
-
-
-def _ebml_element(file: BinaryIO, offset: int) -> tuple[int, int, int | None]:
+def _ebml_element(file: MediaFile, offset: int) -> tuple[int, int, int | None]:
     """An element's id, where its content starts, and its length (None if written as unknown)."""
-    header = _read(file, offset, 20).ljust(20, b"\0")
+    header = file.read(offset, 20).ljust(20, b"\0")
     id_bytes = 9 - header[0].bit_length()
     length_bytes = 9 - header[id_bytes].bit_length()
     unknown = (1 << 7 * length_bytes) - 1
@@ -45,39 +43,39 @@ def _ebml_element(file: BinaryIO, offset: int) -> tuple[int, int, int | None]:
     return int.from_bytes(header[:id_bytes]), offset + id_bytes + length_bytes, None if length == unknown else length
 
 
-def _matroska(file: BinaryIO, size: int) -> Layout:
+def _matroska(file: MediaFile) -> Layout:
     offset, media_offset, truncated, live = 0, None, False, False
     for count in range(MAX_ELEMENTS):
-        if offset >= size:
+        if offset >= file.size:
             break
         element, content, length = _ebml_element(file, offset)
         if element == MATROSKA_SEGMENT:
-            offset, live, truncated = content, length is None, content + (length or 0) > size
+            offset, live, truncated = content, length is None, content + (length or 0) > file.size
         elif length is not None and (count == 0 or element in MATROSKA_HEADERS):
             offset = content + length
         elif length is not None and live and element == MATROSKA_CLUSTER:  # only its clusters have lengths
             media_offset, offset = media_offset or offset, content + length
         else:
             break
-    return Layout(truncated or offset > size, media_offset or offset)
+    return Layout(truncated or offset > file.size, media_offset or offset, open_ended=live)
 
 
-def _mp4(file: BinaryIO, size: int) -> bool:
+def _mp4(file: MediaFile) -> Layout:
     offset, fragmented = 0, False
     for _ in range(MAX_ELEMENTS):
-        header = _read(file, offset, 16)
+        header = file.read(offset, 16)
         length, kind = int.from_bytes(header[:4]), header[4:8]
         if length == 1:
             length = int.from_bytes(header[8:])
-        if len(header) < 8 or length < 8 or offset + length > size or not kind.isalnum():
+        if len(header) < 8 or length < 8 or offset + length > file.size or not kind.isalnum():
             if kind in MP4_MEDIA_BOXES:
-                return offset + length > size
+                return Layout(truncated=offset + length > file.size)
             # Phones append trailers that are no boxes, but fragments are found only through an unbroken chain.
-            return fragmented and size - offset > SLACK_BYTES
-        if kind == b"sidx" and offset + length + _indexed_bytes(_read(file, offset, min(length, 2**20))) > size:
-            return True
+            return Layout(truncated=fragmented and file.size - offset > SLACK_BYTES, open_ended=fragmented)
+        if kind == b"sidx" and offset + length + _indexed_bytes(file.read(offset, min(length, 2**20))) > file.size:
+            return Layout(truncated=True)
         offset, fragmented = offset + length, fragmented or kind in (b"moof", b"sidx")
-    return False
+    return Layout(open_ended=fragmented)
 
 
 def _indexed_bytes(sidx: bytes) -> int:
@@ -86,47 +84,48 @@ def _indexed_bytes(sidx: bytes) -> int:
     return sum(int.from_bytes(entries[at : at + 4]) & 0x7FFFFFFF for at in range(0, len(entries) - 11, 12))
 
 
-def _avi(file: BinaryIO, size: int) -> bool:
+def _avi(file: MediaFile) -> bool:
     offset = 0
-    while (header := _read(file, offset, 8))[:4] == b"RIFF":
+    while (header := file.read(offset, 8))[:4] == b"RIFF":
         length = int.from_bytes(header[4:], "little")
         if length == 0xFFFFFFFF:  # written to a pipe
             break
-        if offset + 8 + length > size:
+        if offset + 8 + length > file.size:
             return True
         offset += 8 + length + length % 2
     return False
 
 
-def _asf(file: BinaryIO, size: int) -> bool:
-    offset = min(int.from_bytes(_read(file, 16, 8), "little"), size)
-    data = _read(file, offset, 24)
-    return data.startswith(ASF_DATA) and offset + int.from_bytes(data[16:], "little") > size
+def _asf(file: MediaFile) -> bool:
+    offset = min(int.from_bytes(file.read(16, 8), "little"), file.size)
+    data = file.read(offset, 24)
+    return data.startswith(ASF_DATA) and offset + int.from_bytes(data[16:], "little") > file.size
 
 
-def _flv(file: BinaryIO, size: int) -> bool:
+def _flv(file: MediaFile) -> bool:
     """A whole file ends with the length of its last tag."""
-    length = int.from_bytes(_read(file, size - 4, 4))
-    return length > size - 4 or int.from_bytes(_read(file, size - 3 - length, 3)) + 11 != length
+    length = int.from_bytes(file.read(file.size - 4, 4))
+    return length > file.size - 4 or int.from_bytes(file.read(file.size - 3 - length, 3)) + 11 != length
 
 
-def _mxf(file: BinaryIO, size: int) -> bool:
+def _mxf(file: MediaFile) -> bool:
     """The header partition says where the footer is."""
-    header = _read(file, 0, 64)
+    header = file.read(0, 64)
     if not header.startswith(MXF_HEADER):
         return False
     pack = 17 + (header[16] & 0x7F if header[16] & 0x80 else 0)
-    return int.from_bytes(header[pack + 24 : pack + 32]) >= size
+    return int.from_bytes(header[pack + 24 : pack + 32]) >= file.size
 
 
-def _ogg(file: BinaryIO, size: int) -> bool:
+def _ogg(file: MediaFile) -> bool:
     """A whole file's last page has the end-of-stream flag."""
-    page = _read(file, max(size - 2**16, 0), 2**16).rpartition(b"OggS\0")[2]
+    page = file.read(max(file.size - 2**16, 0), 2**16).rpartition(b"OggS\0")[2]
     return not (page and page[0] & 4)
 
 
-_TRUNCATION_CHECKS: dict[str, Callable[[BinaryIO, int], bool]] = {
-    "mov": _mp4,
+_TRUNCATION_CHECKS: dict[str, Callable[[MediaFile], bool]] = {
+    "mpegts": transport_stream_is_cut,
+    "mpeg": program_stream_is_cut,
     "avi": _avi,
     "asf": _asf,
     "flv": _flv,

@@ -1,100 +1,152 @@
-"""Gathering the signs of loss during a pass, and judging at its end what was not analysed."""
+"""Judging, at the end of a pass, what was not analysed."""
 
-from pathlib import Path
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
 
-import av
-from av.container import InputContainer
+import numpy as np
 
-from fracas.media.container import claimed_seconds, start_seconds
-from fracas.media.gaps import MIN_GAP_SECONDS, Gap, StreamClock, lost_spans
-from fracas.media.layout import SLACK_BYTES, inspect_layout
+from fracas.media.clock import StreamClock
+from fracas.media.evidence import Evidence
+from fracas.media.gaps import MIN_GAP_SECONDS, Gap, adding_up
 from fracas.media.spans import Span, merge, subtract
 
-BROADCAST_FORMATS = {"mpegts", "mpeg"}  # never variable-rate, and silent about what they lose
-SEQUENTIAL_FORMATS = {"matroska", "avi", "flv"}  # packets lie back to back, so unread bytes are a loss
-MAX_BROADCAST_OVERHANG_SECONDS = 3.0
+# Packets are reordered and interleaved, so a sign of damage shows up this far from its hole.
+DAMAGE_REACH_SECONDS = 2.0
+MAX_OVERHANG_SECONDS = 2.0  # of sound beyond the picture
+MAX_BROADCAST_OVERHANG_SECONDS = 3.0  # either way
+MIN_HOLE_SECONDS = 0.1  # cameras drop a frame or two
+ADD_UP_SECONDS = 30.0  # for holes that only the timestamps show
+JITTER_SECONDS = 0.005
+MAX_HIDDEN_FRAMES = 2  # packets may lie in a pause and give no picture, such as a second field
+MIN_MOVING_RATE = 2.0  # frames a second
+
+LOST_PICTURE = "The picture is damaged or missing here."
+PATCHY_PICTURE = "Parts of the picture are damaged or missing here."
+LOST_SOUND = "The sound is missing or could not be decoded here."
+CUT_SHORT = "The file is cut short: the rest is missing or unreadable."
+GROWN = "The file grew while it was read. Analyse it again when it is whole."
+REPLACED = "The file was changed or replaced while it was read. Analyse it again."
+LONGER_TRACK = "Another picture track runs here, and was not analysed."
+OTHER_PROGRAMME = "The file holds another programme, which was not analysed. Send each programme as a file of its own."
 
 
 class Losses:
-    def __init__(self, path: Path, container: InputContainer, max_seconds: float) -> None:
-        self.picture, self.sound = StreamClock(), StreamClock()
-        self.origin = start_seconds(container)
-        self.damage: list[float] = []  # the times of signs of damage
-        self.end_lost = False
-        self._format = container.format.name.partition(",")[0]
-        self._layout = inspect_layout(path, self._format)
-        self._size = path.stat().st_size
-        self._claimed = min(claimed_seconds(container), max_seconds)
-        self._read_to = self._layout.media_offset
-        self._start_lost = False
-
-    @property
-    def end(self) -> float:
-        return max(self.picture.end, self.sound.end)
-
-    @property
-    def progress(self) -> float:
-        return min((self._read_to or 0) / self._size, 1.0)
-
-    def saw_packet(self, packet: av.Packet, clock: StreamClock | None) -> None:
-        """`clock` is None for a stream that is not played."""
-        # In a broadcast, other streams that run on to the end may be the programme under new numbers.
-        if packet.pos is not None and (clock or self._format not in BROADCAST_FORMATS):
-            self._saw_bytes(packet.pos, packet.size)
-        if clock:
-            if packet.is_corrupt:
-                self.damage.append(clock.end)
-            ticks = packet.pts if packet.pts is not None else packet.dts
-            if ticks is not None and not packet.is_discard:
-                clock.saw_packet(ticks * clock.unit - self.origin, key=clock is self.picture and packet.is_keyframe)
-
-    def _saw_bytes(self, position: int, size: int) -> None:
-        if self._format not in SEQUENTIAL_FORMATS:
-            self._read_to = max(self._read_to or 0, position + size)
-            return
-        if self._read_to is not None and position - self._read_to > SLACK_BYTES:
-            self.damage.append(self.end)
-            if self._read_to == self._layout.media_offset and self.origin >= MIN_GAP_SECONDS:
-                self.origin, self._start_lost = 0.0, True
-        self._read_to = max(self._read_to or 0, position) + size  # laced packets share one position
-
-    def lost_picture(self) -> list[Span]:
-        if self.picture.first is None:
-            return []  # a sound file, or one that is refused
-        lost = self._lost(self.picture, self.sound)
-        if self._missing_end():
-            lost.append(Span(self.picture.end, max(self._claimed, self.end + MIN_GAP_SECONDS)))
-        if self._start_lost:
-            lost.append(Span(0.0, max(self.picture.first, MIN_GAP_SECONDS)))
-        return merge(lost)
-
-    def gaps(self, unmixed: list[Span]) -> list[Gap]:
+    def __init__(self, evidence: Evidence, unmixed: list[Span]) -> None:
         """`unmixed` is sound that was decoded but could not be used."""
-        picture = self.lost_picture()
-        gaps = [Gap(*span, "The picture is damaged or missing here.") for span in picture]
-        if gaps and self._missing_end():
-            gaps[-1] = Gap(*picture[-1], "The file is cut short: the rest is missing or unreadable.")
-        for span in subtract(merge(self._lost(self.sound, self.picture) + unmixed, within=0.1), picture):
-            if span.seconds >= MIN_GAP_SECONDS:
-                gaps.append(Gap(*span, "The sound could not be decoded here."))
-        return sorted(gaps, key=lambda gap: gap.start)
+        self._evidence, self._unmixed = evidence, unmixed
+        self._damage = sorted(evidence.damage)
+        self._pauses, self._holds_pictures = evidence.log.pauses()
+        holes = self._picture_holes() if evidence.picture.first is not None else []
+        self._patches = [hole for hole in holes if hole.seconds < MIN_GAP_SECONDS]
+        self.picture = [hole for hole in holes if hole.seconds >= MIN_GAP_SECONDS]  # belongs to no shot
 
-    def _lost(self, clock: StreamClock, other: StreamClock) -> list[Span]:
-        broadcast = self._format in BROADCAST_FORMATS
-        lost = lost_spans(clock, other, sorted(self.damage), trust_jumps=not broadcast and not self._layout.truncated)
-        if broadcast and clock.first is not None:  # a stream that starts late or stops early has changed its number
-            edges = Span(0.0, clock.first), Span(clock.end, other.end)
-            lost += [edge for edge in edges if edge.seconds > MAX_BROADCAST_OVERHANG_SECONDS]
-        return lost
+    def gaps(self) -> list[Gap]:
+        gaps = [Gap(*span, LOST_PICTURE) for span in self.picture]
+        if gaps and self._evidence.end_is_missing():
+            gaps[-1] = Gap(*self.picture[-1], CUT_SHORT)
+        gaps += [Gap(*span, PATCHY_PICTURE) for span in merge(self._patches, within=MIN_GAP_SECONDS)]
+        gaps += [Gap(*span, LOST_SOUND) for span in merge(self._sound_holes(), within=MIN_GAP_SECONDS)]
+        return sorted([*self._changed_file(), *gaps, *self._unseen_tracks()], key=lambda gap: gap.start)
 
-    def _missing_end(self) -> bool:
-        if self._layout.truncated or self.end_lost:
-            return True
-        unread = self._size - (self._read_to or 0)
-        if self._format in BROADCAST_FORMATS:
-            return unread > 16 * SLACK_BYTES + self._size / max(self.end, 1.0)  # over a second's worth
-        left_over = self._format != "mov" and unread > SLACK_BYTES + self._size / 500
-        if not self._claimed:
-            return left_over
-        # A header's duration proves nothing alone, but it does beside damage or bytes that gave no packets.
-        return (left_over or bool(self.damage)) and self._claimed - max(self.origin, 0.0) >= self.end + MIN_GAP_SECONDS
+    def _picture_holes(self) -> list[Span]:
+        evidence, clock = self._evidence, self._evidence.picture
+        reported = [self._smeared(span) for span in clock.refused]
+        # A join of two recordings also breaks a packet, but harms little more than that one picture.
+        reported += _long(self._smeared(Span(time, time)) for time in evidence.broken_packets())
+        reported += self._lost_key_frames()
+        unexplained = []
+        silences = merge(_long(hole for sound in evidence.sounds for hole in sound.holes))
+        packets = np.sort(evidence.picture_packets)
+        for pause in self._pauses:
+            span, until_key = pause.span, Span(pause.span.start, evidence.log.next_key_time(pause.span.end, clock.end))
+            swallowed = packets.searchsorted(span.end - JITTER_SECONDS) - packets.searchsorted(
+                span.start + JITTER_SECONDS
+            )
+            if self._damaged(span) or swallowed > MAX_HIDDEN_FRAMES:
+                reported.append(until_key)
+            elif span.seconds >= MIN_GAP_SECONDS:
+                if not pause.held or evidence.layout.truncated or _share_a_gap(span, silences):
+                    unexplained.append(until_key if pause.smeared else span)
+            elif not pause.held and span.seconds >= MIN_HOLE_SECONDS:
+                unexplained.append(until_key if pause.smeared else span)
+        return merge([*adding_up(reported), *adding_up(unexplained, within=ADD_UP_SECONDS), *self._picture_edges()])
+
+    def _smeared(self, damaged: Span) -> Span:
+        until = self._evidence.log.next_key_time(damaged.end + 0.001, self._evidence.picture.end)
+        return Span(max(damaged.start, 0.0), until)
+
+    def _lost_key_frames(self) -> list[Span]:
+        """Without its key frame, all up to the next is painted over an old picture."""
+        evidence = self._evidence
+        times = (time for time in evidence.key_packets if self._damaged(Span(time, time)))
+        return _long(self._smeared(Span(time, time - MIN_GAP_SECONDS / 2)) for time in times)
+
+    def _picture_edges(self) -> list[Span]:
+        evidence, clock = self._evidence, self._evidence.picture
+        overhang = MAX_BROADCAST_OVERHANG_SECONDS if evidence.broadcast else MAX_OVERHANG_SECONDS
+        edges = self._edges(clock, evidence.end, float("inf") if self._holds_pictures else overhang)
+        if evidence.start_lost:
+            edges.append(Span(0.0, max(clock.first or 0.0, MIN_GAP_SECONDS)))
+        if evidence.end_is_missing():
+            edges.append(Span(clock.end, max(evidence.claimed, evidence.end + MIN_GAP_SECONDS + 0.001)))
+        return edges
+
+    def _sound_holes(self) -> list[Span]:
+        evidence = self._evidence
+        # A broadcast's sound that starts late or stops early has moved to another stream.
+        overhang = MAX_BROADCAST_OVERHANG_SECONDS if evidence.broadcast else float("inf")
+        reported, unexplained = list(self._unmixed), []
+        for clock in evidence.sounds:
+            if clock.first is not None:
+                reported += clock.refused + self._edges(clock, evidence.picture.end, overhang)
+                unexplained += clock.holes
+            elif clock.first_packet is not None or clock.refused:
+                start = clock.first_packet or 0.0
+                reported.append(Span(start, max(clock.last_packet, evidence.picture.end, start + MIN_GAP_SECONDS)))
+        reported, unexplained = (list(subtract(merge(holes), self.picture)) for holes in (reported, unexplained))
+        return [*adding_up(reported), *adding_up(unexplained, within=ADD_UP_SECONDS)]
+
+    def _edges(self, clock: StreamClock, other_end: float, max_overhang: float) -> list[Span]:
+        """What a stream lacks before its first frame and after its last."""
+        first = clock.first or 0.0
+        undecoded = [
+            Span(clock.first_packet or 0.0, first),
+            Span(clock.end, max(clock.last_packet, first + clock.indexed)),
+        ]
+        absent = Span(0.0, first), Span(clock.end, other_end)
+        return _long(undecoded + [edge for edge in absent if edge.seconds > max_overhang or self._damaged(edge)])
+
+    def _unseen_tracks(self) -> Iterator[Gap]:
+        evidence, seen = self._evidence, Span(self._evidence.picture.first or 0.0, self._evidence.picture.end)
+        foreign, longer = [], []
+        for index, extent in evidence.unseen.items():
+            span = Span(extent.first, extent.last)
+            if index in evidence.tracks.foreign and extent.packets > 1:
+                foreign.append(span.seconds)
+            elif extent.packets > MIN_MOVING_RATE * span.seconds:
+                longer.append(Span(max(span.start, 0.0), span.end))
+        if foreign:
+            yield Gap(0.0, max(evidence.end, *foreign), OTHER_PROGRAMME)
+        yield from (Gap(*span, LONGER_TRACK) for span in _long(subtract(merge(longer), [seen, *self.picture])))
+
+    def _changed_file(self) -> Iterator[Gap]:
+        evidence = self._evidence
+        if evidence.layout.open_ended:
+            evidence.file.wait_for_writer()
+        if (change := evidence.file.change()) == "grown":
+            yield Gap(evidence.end, evidence.end + MIN_GAP_SECONDS, GROWN)
+        elif change:
+            yield Gap(0.0, evidence.end, REPLACED)
+
+    def _damaged(self, span: Span) -> bool:
+        index = bisect_left(self._damage, span.start - DAMAGE_REACH_SECONDS)
+        return index < len(self._damage) and self._damage[index] <= span.end + DAMAGE_REACH_SECONDS
+
+
+def _long(spans: Iterable[Span]) -> list[Span]:
+    return [span for span in spans if span.seconds >= MIN_GAP_SECONDS]
+
+
+def _share_a_gap(span: Span, others: list[Span]) -> bool:
+    index = bisect_left(others, span.start + MIN_GAP_SECONDS, key=lambda other: other.end)
+    return index < len(others) and others[index].start <= span.end - MIN_GAP_SECONDS

@@ -1,34 +1,29 @@
 """The single pass over a file: sound chunks and stretches of picture out, the timeline at the end."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from contextlib import contextmanager
 from pathlib import Path
 
 import av
+from av.container import InputContainer
 
 from fracas.errors import NoPictureError, UndecodableError
 from fracas.media.cadence import even_out
-from fracas.media.container import check_length, claimed_seconds, last_packet_seconds, open_media
+from fracas.media.container import claimed_seconds, open_container
 from fracas.media.decoder import Decoder
+from fracas.media.evidence import Evidence
+from fracas.media.file import MediaFile, open_file
 from fracas.media.frames import Frame, Shrinker
-from fracas.media.gaps import MIN_GAP_SECONDS, Gap
+from fracas.media.limits import check_length, check_sampled_length
+from fracas.media.losses import Losses
 from fracas.media.shots import drop_blends, mark_cuts, mark_dissolves, mark_fades
 from fracas.media.sound import SoundChunk, SoundMixer
-from fracas.media.spans import Span, split, subtract
-from fracas.media.stretches import STRETCH_SECONDS, Stretch, into_stretches, keep_stills
+from fracas.media.stretches import Stretch, into_stretches, keep_stills
+from fracas.media.timeline import Timeline, build_timeline
+from fracas.media.tracks import Tracks, choose_tracks, describe_tracks, needs_peeking
 from fracas.settings import Settings
 
-
-@dataclass(frozen=True)
-class Timeline:
-    duration: float
-    width: int  # as displayed; 0 for a sound file
-    height: int
-    has_audio: bool
-    picture: Span  # sound may begin before it and outlast it
-    shots: list[Span]
-    stretches: list[Span]  # each lies inside one shot
-    gaps: list[Gap]
+READER_VERSION = 2  # raised when decoding or shot detection changes its results
 
 
 def read_media(
@@ -40,69 +35,61 @@ def read_media(
     on_progress: Callable[[float], None] = lambda _: None,
     allow_sound_only: bool = False,
 ) -> Timeline:
-    with open_media(path, settings) as container:
-        if claimed_seconds(container) > settings.max_video_hours * 3600:
-            with open_media(path, settings) as second_look:
-                check_length(last_packet_seconds(second_look), settings)
-        decoder = Decoder(path, container, settings)
-        if decoder.picture is None and not (allow_sound_only and decoder.sound):
+    max_seconds = settings.max_video_hours * 3600
+    with open_file(path) as file, _open_film(file, settings) as (container, tracks):
+        if tracks.picture is None and not (allow_sound_only and tracks.sound):
             raise NoPictureError("The file has no picture, only sound or cover art. Send the video itself.")
-        mixer = SoundMixer(on_sound)
+        evidence = Evidence(file, container, tracks, max_seconds)
+        decoder = Decoder(container, evidence, settings)
+        mixer = SoundMixer(len(tracks.sound), on_sound)
         shrinker = decoder.picture and Shrinker(decoder.picture)
         size = (0, 0)
 
         def small_frames() -> Iterator[Frame]:
             nonlocal size
             for time, source in decoder.frames(mixer.add):
-                assert shrinker
+                assert decoder.picture and shrinker
                 frame = shrinker.shrink(time, source)
-                if size == (0, 0) and decoder.picture:
+                evidence.log.add(frame, key=source.key_frame)
+                if size == (0, 0):
                     size = _displayed_size(decoder.picture, source, frame.turns)
                 yield frame
 
         starts: list[tuple[float, bool]] = []
-        frames = mark_fades(mark_cuts(drop_blends(even_out(small_frames()))))
+        frames = mark_fades(mark_cuts(drop_blends(even_out(small_frames(), max_seconds))))
         for stretch in into_stretches(mark_dissolves(keep_stills(frames))):
             if stretch.end == stretch.frames[-1].time:
-                stretch.end = decoder.losses.picture.end
-            stretch.aspect = size[0] / size[1]
+                stretch.end = evidence.picture.end
+            stretch.aspect = stretch.frames[0].view.eye_aspect(size[0] / size[1])
             starts.append((stretch.start, stretch.starts_shot))
             on_stretch(stretch)
-            on_progress(decoder.losses.progress)
+            on_progress(evidence.progress)
         mixer.flush()
-        timeline = _timeline(decoder, starts, size, mixer.unmixed)
-        if not timeline.shots or (decoder.picture and not starts):
-            raise UndecodableError(
-                "No part of the picture could be decoded. The file is damaged or encrypted, or its picture is over "
-                f"{settings.max_pixels} pixels."
-            )
-        return timeline
+        losses = Losses(evidence, mixer.unmixed)
+        timeline = build_timeline(evidence, losses, starts, size, describe_tracks(container, tracks))
+    if not timeline.shots or (tracks.picture is not None and not starts):
+        raise UndecodableError(
+            "No part of the picture could be decoded. The file is damaged or encrypted, or its picture is over "
+            f"{settings.max_pixels} pixels."
+        )
+    check_length(sum(shot.seconds for shot in timeline.shots), settings)  # held pictures count too
+    return timeline
+
+
+@contextmanager
+def _open_film(file: MediaFile, settings: Settings) -> Iterator[tuple[InputContainer, Tracks]]:
+    """The container at its start, with the tracks to analyse. Not every format can be wound back after a look."""
+    with open_container(file, settings) as container:
+        tracks = choose_tracks(container, file)
+        if claimed_seconds(container) > settings.max_video_hours * 3600:
+            check_sampled_length(container, tracks.analysed, settings)
+        elif not needs_peeking(container):
+            yield container, tracks
+            return
+    with open_container(file, settings) as container:
+        yield container, tracks
 
 
 def _displayed_size(stream: av.VideoStream, source: av.VideoFrame, turns: int) -> tuple[int, int]:
     width = max(round(source.width * (stream.sample_aspect_ratio or 1)), 1)
     return (source.height, width) if turns % 2 else (width, source.height)
-
-
-def _timeline(
-    decoder: Decoder, starts: list[tuple[float, bool]], size: tuple[int, int], unmixed: list[Span]
-) -> Timeline:
-    """Sound before or after the picture is a shot of its own; lost picture belongs to no shot."""
-    end = decoder.losses.picture.end
-    if decoder.losses.end - end >= MIN_GAP_SECONDS or not starts:
-        starts, end = [*starts, (end, True)], decoder.losses.end
-    if starts[0][0] >= MIN_GAP_SECONDS:
-        starts = [(0.0, True), *starts]
-    starts[0] = (0.0, True)
-    lost = [Span(round(span.start, 3), round(span.end, 3)) for span in decoder.losses.lost_picture()]
-
-    def spans(times: list[float]) -> list[Span]:
-        times = [round(time, 3) for time in [*times, end]]
-        return list(subtract(map(Span, times, times[1:]), lost))
-
-    stretches = [piece for span in spans([time for time, _ in starts]) for piece in split(span, STRETCH_SECONDS)]
-    gaps = [Gap(round(gap.start, 3), round(gap.end, 3), gap.reason) for gap in decoder.losses.gaps(unmixed)]
-    duration = round(max([end, *(gap.end for gap in gaps)]), 3)
-    shots = spans([time for time, starts_shot in starts if starts_shot])
-    picture = Span(decoder.losses.picture.first or 0.0, decoder.losses.picture.end)
-    return Timeline(duration, *size, decoder.sound is not None, picture, shots, stretches, gaps)

@@ -16,7 +16,9 @@ MIN_CUT_NOVELTY, BUSY_CUT_NOVELTY, SURE_CUT_NOVELTY = 0.2, 0.6, 0.8
 MIN_CUT_UNEXPLAINED = 0.5
 CUT_CONTRAST = 2.0  # times the change of the busy frames around
 BUSY_CUT_CONTRAST = 1.25
-MIN_BLEND_SHARE = 0.1
+BLENDED_CUT_CONTRAST = 1.5  # times the change of the two steps around it
+BLENDED_CUT_NOVELTY = 0.3
+MIN_BLEND_SHARE = 0.05
 BLANK_SPREAD, VISIBLE_SPREAD = 2.0, 5.0
 BLEND_STEP_SECONDS = 0.12
 BLEND_REACHES = (2, 4, 6)  # steps on each side, for quick and slow dissolves
@@ -48,14 +50,14 @@ def drop_blends(frames: Iterable[Frame]) -> Iterator[Frame]:
 
 def _is_blend(earlier: np.ndarray, old: np.ndarray, middle: np.ndarray, new: np.ndarray, later: np.ndarray) -> bool:
     whole = change(old, new)
-    if whole < 2 * MIN_CUT_CHANGE or _novelty(old, new) < MIN_CUT_NOVELTY:
-        return False
-    activity = max(change(earlier, old), change(new, later))
-    if whole < (1 + CUT_CONTRAST) * activity:
+    if whole < max(2 * MIN_CUT_CHANGE, BLENDED_CUT_CONTRAST * (change(earlier, old) + change(new, later))):
         return False
     share = float((middle - old) @ (new - old) / ((new - old) @ (new - old)))
-    mixed = old + share * (new - old)
-    return MIN_BLEND_SHARE < share < 1 - MIN_BLEND_SHARE and change(middle, mixed) < 0.1 * whole + 0.8 * activity
+    return (
+        MIN_BLEND_SHARE < share < 1 - MIN_BLEND_SHARE
+        and change(middle, old + share * (new - old)) < MAX_BLEND_ERROR * whole
+        and _novelty(old, new) >= BLENDED_CUT_NOVELTY
+    )
 
 
 def mark_cuts(frames: Iterable[Frame]) -> Iterator[Frame]:

@@ -20,6 +20,7 @@ MAX_INTERLACED_HEIGHT = 1088
 COMB_COLUMNS = 32
 COMB_GREY_LEVELS = 8
 MIN_COMBED_SHARE = 0.004
+MIN_FILM_ASPECT, MAX_FILM_ASPECT = 1.3, 2.5
 EYE_SIZE = (16, 12)
 MIN_EYE_LIKENESS = 0.5  # correlation
 MIN_EYE_SPREAD = 5.0  # grey levels
@@ -36,6 +37,12 @@ class View:
         if self.packing == "beside":
             return image[:, : max(width // 2, 1)]
         return image[: max(height // 2, 1)] if self.packing else image
+
+    def eye_aspect(self, aspect: float) -> float:
+        """From the whole frame's. Eyes are either squeezed into an ordinary frame or laid out at full size."""
+        if self.packing == "beside" and aspect > MAX_FILM_ASPECT:
+            return aspect / 2
+        return aspect * 2 if self.packing == "above" and aspect < MIN_FILM_ASPECT else aspect
 
 
 class ViewFinder:

@@ -17,8 +17,8 @@ from fracas.cues.prompts import Prompts
 from fracas.cues.sound_texture import SoundTexture
 from fracas.cues.sparse_audio import SparseAudio
 from fracas.cues.violent_flows import ViolentFlows
-from fracas.media.reader import Timeline
 from fracas.media.spans import Span, split
+from fracas.media.timeline import Timeline
 
 SoundCue = AudioStatistics | AudioWords | SparseAudio | SoundTexture | Loudness
 PictureCue = BlockMotion | Dynamics | ViolentFlows | HogHof | Colour | Prompts | Appearance

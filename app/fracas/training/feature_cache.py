@@ -14,11 +14,11 @@ from fracas.cues.base import Signal, Track
 from fracas.cues.extraction import Features, extract
 from fracas.errors import MediaError, TrainingError
 from fracas.files import write_atomically
-from fracas.media.reader import Timeline
+from fracas.media.reader import READER_VERSION
+from fracas.media.timeline import Timeline
 from fracas.settings import Settings
 from fracas.training.progress import Progress
 
-READER_VERSION = 1  # raised when decoding or shot detection changes its results
 TIMELINE = TypeAdapter(Timeline)
 
 

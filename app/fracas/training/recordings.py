@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from fracas.cues.extraction import Features
-from fracas.media.reader import Timeline
 from fracas.media.spans import Span, merge
+from fracas.media.timeline import Timeline
 from fracas.model.model import TrainedCue
 from fracas.model.recipe import Recipe
 from fracas.training.examples import by_file

@@ -6,9 +6,11 @@ from collections import defaultdict
 from pathlib import Path
 
 from fracas.errors import MediaError
-from fracas.media.container import open_media, picture_stream
+from fracas.media.container import open_container
+from fracas.media.file import open_file
 from fracas.media.library import media_files
 from fracas.media.spans import Span, merge, subtract
+from fracas.media.tracks import choose_tracks
 from fracas.settings import load_settings
 from fracas.training.labels.label import Label, parse_class
 
@@ -80,8 +82,9 @@ def _spans(frames: list[str], rate: float) -> list[Span]:
 
 
 def _frame_rate(film: Path) -> float:
-    with open_media(film, load_settings()) as container:
-        stream = picture_stream(container)
+    with open_file(film) as file, open_container(file, load_settings()) as container:
+        picture = choose_tracks(container, file).picture
+        stream = next((stream for stream in container.streams.video if stream.index == picture), None)
         if not stream or not (rate := stream.average_rate or stream.guessed_rate):
             raise ValueError(f"{film.name} has no frame rate to count frames by.")
         return float(rate)

@@ -1,14 +1,11 @@
 """Prints the tables of docs/accuracy.md."""
 
 import argparse
-import tempfile
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from measuring import ffmpeg
 
-from fracas.analysis.analyzer import Analyzer
 from fracas.model.folder import load_model
 from fracas.model.model import Model
 from fracas.settings import Settings
@@ -19,11 +16,6 @@ from fracas.training.trainer import train
 
 SETTINGS = Settings()
 MODELS = {name: load_model(name, SETTINGS) for name in ("default", "mm2013", "mediaeval2014")}
-CHANGES = {
-    "20 dB quieter": ["-c:v", "copy", "-af", "volume=-20dB"],
-    "letterboxed": ["-vf", "pad=ceil(iw/2)*2:ceil(ih*2/3)*2:0:(oh-ih)/2", "-c:a", "copy"],
-    "re-encoded at half the size": ["-vf", "scale=trunc(iw/4)*2:-2", "-c:a", "copy"],
-}
 
 
 def row(*cells: str) -> None:
@@ -101,23 +93,6 @@ def papers_claims(sets: dict[str, LabelSet]) -> None:
         )
 
 
-def robustness(sets: dict[str, LabelSet]) -> None:
-    """Each shot of every fourth film clip, against the shot at its middle after the change."""
-    analyzer = Analyzer(MODELS["default"], SETTINGS)
-    originals = {path: analyzer.analyze(path) for path in sorted({label.path for label in sets["film"].rows})[::4]}
-    row("Change", "Mean move of a shot's score", "In the clip that moved most")
-    row(*["---"] * 3)
-    with tempfile.TemporaryDirectory() as scratch:
-        for name, options in CHANGES.items():
-            moves = []
-            for path, before in originals.items():
-                ffmpeg("-i", path, *options, changed := Path(scratch, "changed.mp4"))
-                after = analyzer.analyze(changed).shots
-                pairs = ((a, b) for a in before.shots for b in after if b.start <= (a.start + a.end) / 2 < b.end)
-                moves.append([abs(a.score - b.score) for a, b in pairs])
-            row(name, f"{np.concatenate(moves).mean():.3f}", f"{max(map(np.mean, moves)):.3f}")
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -127,6 +102,6 @@ if __name__ == "__main__":
     paths |= {name: arguments.clips / f"{name}.csv" for name in ("film", "everyday", "hockey")}
     sets = dict(zip(paths, read_label_sets(paths.values(), SETTINGS), strict=True))
     sets["bunny"] = replace(sets["films"], rows=[label for label in sets["films"].rows if "bunny" in label.path.name])
-    for table in (current_figures, papers_claims, robustness):
+    for table in (current_figures, papers_claims):
         table(sets)
         print()

@@ -38,6 +38,11 @@ class Signal:
         self._spans: list[np.ndarray] = []
         self._rows: list[np.ndarray] = []
 
+    @classmethod
+    def edition(cls) -> str:
+        """Differs whenever the same video could give other rows."""
+        return f"{cls.name}-{cls.version}"
+
     def hear(self, chunk: SoundChunk) -> None:
         """Called with all the sound, in order."""
 

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from fracas.cues.base import Signal, Track
+from fracas.cues.encoder import weights
 from fracas.cues.encoder.towers import picture_tower
 from fracas.media.stretches import Stretch
 from fracas.settings import Settings
@@ -28,6 +29,10 @@ class Embedding(Signal):
         self._backlog = 3 * (settings.threads - 1)
         self._pending: deque[tuple[tuple[float, float], Future[np.ndarray]]] = deque()
         self._last: tuple[np.ndarray, Future[np.ndarray]] | None = None
+
+    @classmethod
+    def edition(cls) -> str:
+        return f"{super().edition()}-{weights.REVISION[:8]}-{weights.GRAPH_VERSION}"
 
     def see(self, stretch: Stretch) -> None:
         small = cv2.resize(stretch.key_picture, COMPARISON_SIZE, interpolation=cv2.INTER_AREA)

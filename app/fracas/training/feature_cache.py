@@ -44,7 +44,7 @@ class Entry:
         key = hashlib.sha256(os.fsencode(f"{READER_VERSION} {path} {stat.st_size} {stat.st_mtime_ns}")).hexdigest()
         self.path = path
         self.timeline = settings.cache_dir / "features" / key[:32] / "timeline.json"
-        self.files = {kind: self.timeline.with_name(f"{kind.name}-{kind.version}.safetensors") for kind in signals}
+        self.files = {kind: self.timeline.with_name(f"{kind.edition()}.safetensors") for kind in signals}
 
     def missing(self) -> list[type[Signal]]:
         return [kind for kind, file in self.files.items() if not file.is_file()]

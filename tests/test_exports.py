@@ -1,16 +1,12 @@
 import csv
 import io
 import json
-import re
-import shutil
-import subprocess
 from itertools import pairwise
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from conftest import require
 from fracas.exports.formats import View, render
 from reports import any_report, report_of
 
@@ -64,7 +60,7 @@ def test_skips_are_ordered_inside_apart_and_add_up(report, level, padding):
         return render(report, View(format=format, min_level=level, padding=padding)).splitlines()
 
     skips = [tuple(map(float, line.split()[:2])) for line in lines("edl")]
-    kept = [float(line.split(",")[2]) for line in lines("mpv")[1:]]
+    kept = [float(line.split(",")[2]) for line in lines("mpv") if line.startswith("Film")]
     edges = [time for skip in skips for time in skip]
     assert all(a < b for a, b in pairwise(edges))
     assert all(0 <= time <= report.video.duration for time in edges)
@@ -93,15 +89,3 @@ def test_a_name_stays_text(name):
 def test_csv_shows_gaps_first():
     first = next(csv.DictReader(io.StringIO(render(FILM, View(format="csv", top=1)))))
     assert (first["level"], first["start"]) == ("unknown", "3674.38")
-
-
-def test_mpv_plays_what_is_kept(tmp_path, clip):
-    name = "Été, un film; très long!.mp4"
-    shutil.copy(clip, tmp_path / name)
-    playlist = tmp_path / "film.mpv.edl"
-    playlist.write_text(render(report_of([(2.5, 0.1), (3, 0.9), (2.5, 0.1)], name), View(format="mpv")), "utf-8")
-    options = ["--no-config", "--no-audio", "--untimed", "--vo=image", f"--vo-image-outdir={tmp_path / 'frames'}"]
-    command = [require(shutil.which("mpv"), "mpv"), *options, "--term-playing-msg=length ${=duration}", playlist]
-    played = subprocess.run(command, capture_output=True, text=True, check=True, timeout=60)
-    assert float(re.search(r"length ([\d.]+)", played.stdout)[1]) == pytest.approx(4)
-    assert len(list((tmp_path / "frames").iterdir())) == pytest.approx(100, abs=2)

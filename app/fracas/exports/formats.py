@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, Field
@@ -20,15 +21,16 @@ class Format:
     suffix: str  # of a file beside the film; none may be taken for its subtitles or for another format
     media_type: str
     write: Callable[[Report, list[Skip]], str]
+    names_video: bool = True
 
 
 FORMATS: dict[FormatName, Format] = {
     "json": Format(".fracas.json", "application/json", lambda report, _: report.model_dump_json() + "\n"),
     "csv": Format(".fracas.csv", "text/csv", lambda report, _: shots_csv(report)),
-    "edl": Format(".edl", "text/plain", skip_lists.edl),
+    "edl": Format(".edl", "text/plain", skip_lists.edl, names_video=False),
     "mpv": Format(".mpv.edl", "text/plain", skip_lists.mpv),
-    "mcf": Format(".mcf", "text/plain", skip_lists.mcf),
-    "vtt": Format(".fracas.vtt", "text/vtt", skip_lists.vtt),
+    "mcf": Format(".mcf", "text/plain", skip_lists.mcf, names_video=False),
+    "vtt": Format(".fracas.vtt", "text/vtt", skip_lists.vtt, names_video=False),
     "etf": Format(".etf", "text/plain", skip_lists.etf),
 }
 
@@ -45,3 +47,10 @@ class View(BaseModel):
 def render(report: Report, view: View, verdicts: Mapping[int, Verdict] | None = None) -> str:
     shown = trimmed(at_level(report, view.min_level, verdicts), view.top)
     return FORMATS[view.format].write(shown, skip_ranges(shown, view.padding))
+
+
+def render_for_file(report: Report, view: View, video: Path) -> bytes:
+    """A playlist needs the name's own bytes, which a report cannot hold if they are not UTF-8."""
+    if view.format == "mpv":
+        report = report.model_copy(update={"video": report.video.model_copy(update={"name": video.name})})
+    return render(report, view).encode(errors="surrogateescape")

@@ -4,7 +4,10 @@ import json
 import re
 
 from fracas.analysis.report import Report
+from fracas.errors import InvalidRequestError
 from fracas.exports.skips import Skip, kept_ranges
+
+BLACK_SECOND = b"YUV4MPEG2 W2 H2 F1:1 Cmono\nFRAME\n" + bytes(4)  # a whole video of one frame
 
 
 def clock(seconds: float) -> str:
@@ -17,12 +20,17 @@ def edl(report: Report, skips: list[Skip]) -> str:
 
 
 def mpv(report: Report, skips: list[Skip]) -> str:
-    name = report.video.name
+    """mpv takes offsets as the file's own timestamps, and refuses a list with nothing to play."""
+    name, origin = report.video.name, report.video.start_time
+    if origin is None:
+        raise InvalidRequestError(
+            "The video's clock starts again midway, so an mpv list cannot point into it. "
+            "Remux it (ffmpeg -i IN -c copy OUT.mkv) and analyse that."
+        )
     if not re.fullmatch(r"[\w.-]+", name, re.ASCII):
-        name = f"%{len(name.encode())}%{name}"
-    return "# mpv EDL v0\n" + "".join(
-        f"{name},{kept.start:.3f},{kept.seconds:.3f}\n" for kept in kept_ranges(report, skips)
-    )
+        name = f"%{len(name.encode(errors='surrogateescape'))}%{name}"
+    parts = [f"{name},{origin + kept.start:.3f},{kept.seconds:.3f}\n" for kept in kept_ranges(report, skips)]
+    return "# mpv EDL v0\n" + ("".join(parts) or f"hex://{BLACK_SECOND.hex()},0,1\n")
 
 
 def mcf(report: Report, skips: list[Skip]) -> str:

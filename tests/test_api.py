@@ -284,3 +284,9 @@ def test_schemathesis_finds_no_server_error(start, database_url, tmp_path):
     statuses = {line.get("status") for line in server.log()}
     assert {200, 202, 422} <= statuses
     assert 500 not in statuses
+
+
+@pytest.mark.parametrize("name", ["Mr. Robot S01E01", "Mr. Robot S01E01.MKV"])
+def test_a_download_is_named_after_the_whole_title(server, tiny, name):
+    job = server.ended(server.submit(tiny, name=name))
+    assert server.report(job["id"], format="edl").headers["content-disposition"].endswith("Mr.%20Robot%20S01E01.edl")

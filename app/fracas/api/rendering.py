@@ -1,6 +1,5 @@
 """A stored report as a response."""
 
-from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import quote
 
@@ -10,6 +9,7 @@ from fracas.analysis.report import Report
 from fracas.exports.formats import FORMATS, View, render
 from fracas.jobs import reviews
 from fracas.jobs.store import JobStore
+from fracas.media.library import without_media_suffix
 
 _SPAN = {"start": 0.0, "end": 3.68}
 _FINDING = {"score": 0.97, "reasons": ["gunfire"]}
@@ -47,5 +47,5 @@ def attachment(name: str) -> dict[str, str]:
 def report_response(store: JobStore, job_id: str, view: View) -> Response:
     report = reviews.stored_report(store, job_id)
     chosen = FORMATS[view.format]
-    headers = {} if view.format == "json" else attachment(PurePosixPath(report.video.name).stem + chosen.suffix)
+    headers = {} if view.format == "json" else attachment(without_media_suffix(report.video.name) + chosen.suffix)
     return Response(render(report, view, reviews.stored_verdicts(store, job_id)), 200, headers, chosen.media_type)

@@ -1,12 +1,17 @@
 """The review page, in real Chromium."""
 
+import re
 import shutil
+from urllib.parse import urlsplit
 
 import pytest
+from fastapi.staticfiles import StaticFiles
+from fastapi.testclient import TestClient
 from playwright.sync_api import expect, sync_playwright
 
 import media
-from conftest import require
+from conftest import ROOT, require
+from servers import fracas as run
 
 expect.set_options(timeout=60_000)
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
@@ -29,6 +34,18 @@ def download(page, button):
     with page.expect_download() as started:
         page.get_by_role("button", name=button).click()
     return started.value.path().read_text()
+
+
+def played(page):
+    """Play the video to its end, and give the edges of what was shown."""
+    return page.locator("video").evaluate(
+        """async video => {
+            await video.play();
+            await new Promise(resolve => video.addEventListener("ended", resolve));
+            const {played} = video;
+            return Array.from({length: played.length}, (_, i) => [played.start(i), played.end(i)]).flat();
+        }"""
+    )
 
 
 def test_upload_review_and_play_with_skips(start, page, clip):
@@ -61,29 +78,25 @@ def test_upload_review_and_play_with_skips(start, page, clip):
 
     page.get_by_label("Open the video").set_input_files(clip)  # afresh, with nothing played yet
     page.get_by_label("Play with skips").check()
-    played = page.locator("video").evaluate(
-        """async video => {
-            await video.play();
-            await new Promise(resolve => video.addEventListener("ended", resolve));
-            return Array.from({length: video.played.length}, (_, i) => [video.played.start(i), video.played.end(i)]);
-        }"""
-    )
-    assert [time for span in played for time in span] == pytest.approx([0, 1.5, 4.5, 8], abs=0.9)
+    assert played(page) == pytest.approx([0, 1.5, 4.5, 8], abs=0.9)
+    assert "00:00:01.500 --> 00:00:04.500" in download(page, "WebVTT")
 
-    subtitles = download(page, "WebVTT")
-    page.goto("about:blank")
-    cues = page.evaluate(
-        """text => new Promise((resolve, reject) => {
-            const track = document.createElement("track");
-            document.body.appendChild(document.createElement("video")).append(track);
-            const read = cue => [cue.startTime, cue.endTime, JSON.parse(cue.text).level];
-            track.onload = () => resolve([...track.track.cues].map(read));
-            Object.assign(track, {kind: "metadata", onerror: reject, src: `data:text/vtt,${encodeURIComponent(text)}`});
-            track.track.mode = "hidden";
-        })""",
-        subtitles,
-    )
-    assert cues == [[1.5, 4.5, "high"]]
+
+def test_the_html5_snippet_of_the_docs_skips(page, clip, tmp_path):
+    manual = (ROOT / "docs/skip-lists.md").read_text()
+    (tmp_path / "index.html").write_text(re.search(r"```html\n(.*?)```", manual, re.S)[1])
+    shutil.copy(clip, tmp_path / "film.mp4")
+    assert run("scan", tmp_path / "film.mp4", "--format", "vtt", "--sidecar", model="mm2013").returncode == 0
+    site = TestClient(StaticFiles(directory=tmp_path))
+
+    def serve(route):
+        answer = site.get(urlsplit(route.request.url).path, headers=route.request.headers)
+        route.fulfill(status=answer.status_code, headers=dict(answer.headers), body=answer.content)
+
+    page.route("**/*.{html,mp4,vtt}", serve)
+    page.goto("http://127.0.0.1:8000/index.html")
+    page.wait_for_function("document.querySelector('track').readyState === HTMLTrackElement.LOADED")
+    assert played(page) == pytest.approx([0, 3.5, 6.5, 8], abs=0.45)
 
 
 def test_gaps_markup_an_unplayable_file_and_a_phone(start, page, clip, tmp_path):

@@ -3,11 +3,16 @@ import os
 import shutil
 import signal
 import subprocess
+from hashlib import sha256
 
 import psutil
 import pytest
 
 import media
+from fracas.exports.formats import FORMATS, View
+from fracas.exports.sidecars import Sidecars
+from fracas.model.folder import load_model
+from fracas.settings import Settings
 from servers import FRACAS, environment, eventually
 from servers import fracas as run
 
@@ -93,3 +98,62 @@ def test_sidecars_of_others_are_never_overwritten(library, clip):
     result = scan(library, "--format", "edl", "--sidecar", "--min-level", "low")
     assert (result.returncode, mine.read_text(), edited.read_text()) == (1, "1 2 0\n", "3 4 0\n")
     assert all(cause in result.stderr for cause in ("has been edited", "belongs to C.mkv"))
+
+
+def test_a_folder_scan_says_what_it_left_out(library, tiny):
+    for name in ("C.mk3d", "D.TRP", "#recycle/E.mp4", "Series [2020]/#snapshot/F.mp4"):
+        (library / name).parent.mkdir(exist_ok=True)
+        shutil.copy(tiny, library / name)
+    result = scan(library, "--format", "json")
+    names = [json.loads(line)["video"]["name"] for line in result.stdout.splitlines()]
+    assert names == ["A.mp4", "C.mk3d", "D.TRP", "B.MP4"]
+    assert all(text in result.stderr for text in ("Left out 3 files", "1 .jpg", "2 folders", "#recycle"))
+
+
+@pytest.mark.parametrize("format", ["edl", "mpv"])
+def test_a_film_renamed_with_its_sidecar_keeps_it(library, tiny, format):
+    suffix = FORMATS[format].suffix
+    scan(library, "--format", format, "--sidecar")
+    for old, new in (("A.mp4", "Z.mp4"), ("Series [2020]/B.MP4", "Y.mp4")):
+        (library / old).rename(library / new)
+        (library / old).with_suffix(suffix).rename((library / new).with_suffix(suffix))
+    shutil.copy(tiny, library / "A.mp4")
+    result = scan(library, "--format", format, "--sidecar")
+    assert (result.returncode, result.stderr.count("up to date")) == (0, 2 if format == "edl" else 0)
+    assert (library / f"Z{suffix}").read_text() == scan(library / "Z.mp4", "--format", format).stdout
+    assert scan(library / "Y.mp4", "--format", format, "--sidecar", "--padding", 0).returncode == 0
+
+
+def test_a_film_replaced_by_an_unreadable_one_loses_its_lists_unless_they_were_edited(library):
+    for format in ("edl", "vtt", "mcf"):
+        scan(library / "A.mp4", "--format", format, "--sidecar")
+    (library / "A.mcf").write_text("edited")
+    (library / "A.mp4").write_text("not a video")
+    result = scan(library / "A.mp4", "--format", "edl", "--sidecar")
+    assert (result.returncode, result.stderr.count("removed")) == (1, 2)
+    assert sorted(path.name for path in library.glob("A.*")) == ["A.mcf", "A.mp4", "A.srt"]
+
+
+@pytest.mark.parametrize(
+    "version", ["fracas.exports.sidecars.READER_VERSION", "fracas.cues.encoder.weights.GRAPH_VERSION"]
+)
+def test_a_new_reader_or_encoder_makes_a_sidecar_out_of_date(library, monkeypatch, version):
+    def sidecars():
+        return Sidecars(load_model("default", Settings()), View(format="edl"), [])
+
+    beside = sidecars().beside(library / "A.mp4")
+    sidecars().write(beside, b"1 2 0\n")
+    assert sidecars().is_current(beside)
+    monkeypatch.setattr(version, 99)
+    assert not sidecars().is_current(beside)
+
+
+def test_a_sidecar_of_the_first_release_is_still_its_own(library):
+    stat = (library / "A.mp4").stat()
+    options = '{"format":"edl","min_level":"medium","top":null,"padding":0.5}'
+    made_from = f"{stat.st_size} {stat.st_mtime_ns} {load_model('mm2013', Settings()).version} {options}"
+    record = {"format_version": 1, "video": "A.mp4", "made_from": made_from, "digests": [sha256(b"old").hexdigest()]}
+    (library / ".fracas").mkdir()
+    (library / ".fracas/A.edl.json").write_text(json.dumps(record))
+    (library / "A.edl").write_text("old")
+    assert "A.edl: written" in scan(library / "A.mp4", "--format", "edl", "--sidecar").stderr

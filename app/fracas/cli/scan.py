@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from fracas.cli.search import describe_left_out, find_videos
 from fracas.cli.terminal import new_table, plain, progress_bar, results, show_error, show_notice
 from fracas.errors import FracasError
 from fracas.files import printable
-from fracas.media.library import media_files
 from fracas.settings import Settings, load_settings
 
 if TYPE_CHECKING:
@@ -39,37 +39,46 @@ def scan(
     sidecar: Annotated[bool, typer.Option("--sidecar", help="Write a file beside each film instead.")] = False,
 ) -> None:
     """Analyse videos and print their ranked shots, or write skip files."""
-    from fracas.exports.formats import View, render
-    from fracas.exports.sidecars import Sidecar
+    from fracas.exports.formats import View, render_for_file
+    from fracas.exports.sidecars import RECORDS_FOLDER, Sidecars
     from fracas.model.folder import load_model
 
     if sidecar and format == "table":
         raise typer.BadParameter("choose what to write, such as --format edl.", param_hint="--sidecar")
-    problems: list[str] = []
-    videos = list(dict.fromkeys(_videos(paths, problems)))
+    found = find_videos(paths)
+    videos = found.videos
     if format in ONE_FILM_FORMATS and len(videos) > 1 and not sidecar:
         raise typer.BadParameter(f"{format} holds one film. Add --sidecar for a file each.", param_hint="--format")
-    for problem in problems:
+    for problem in found.problems:
         show_error(problem)
+    if left_out := describe_left_out([path for path in found.left_out if path.name != RECORDS_FOLDER]):
+        show_notice(left_out)
     settings = load_settings()
     source = model or settings.model
     loaded = load_model(source, settings)
     view = View(format="json" if format == "table" else format, min_level=min_level, top=top, padding=padding)
 
-    failures, printed = len(problems), 0
+    records = {video.parent / RECORDS_FOLDER for video in videos}
+    records |= {path for path in found.left_out if path.name == RECORDS_FOLDER}  # a film may have moved out of there
+    sidecars = Sidecars(loaded, view, records) if sidecar else None
+
+    failures, printed = len(found.problems), 0
     with _analyser(loaded, source, settings, isolated=len(videos) > 1) as analyse:
         for number, video in enumerate(videos, 1):
             try:
-                beside = Sidecar(video, loaded.version, view) if sidecar else None
-                if beside and beside.is_current():
+                beside = sidecars and sidecars.beside(video)
+                if sidecars and beside and sidecars.is_current(beside):
                     show_notice(f"{beside.path}: up to date")
                     continue
                 report = _analyse_with_bar(analyse, video, f"{number}/{len(videos)} {plain(video.name)[:40]}")
-                if beside:
-                    beside.write(render(report, view))
+                content = render_for_file(report, view, video)
+                if sidecars and beside:
+                    sidecars.write(beside, content)
                     show_notice(f"{beside.path}: written")
             except (FracasError, OSError) as error:
                 show_error(f"{video}: {error.strerror if isinstance(error, OSError) else error}")
+                for stale in sidecars.remove_stale(video) if sidecars else []:
+                    show_notice(f"{stale}: removed, since it was made for another video", "yellow")
                 failures += 1
                 continue
             if not report.summary.complete:
@@ -77,23 +86,11 @@ def scan(
             if format == "table":
                 _show_table(report, min_level, top or TABLE_ROWS)
             elif not sidecar:
-                text = render(report, view)
-                sys.stdout.buffer.write((text.partition("\n")[2] if format == "csv" and printed else text).encode())
+                sys.stdout.buffer.write(content.partition(b"\n")[2] if format == "csv" and printed else content)
                 sys.stdout.flush()
             printed += 1
     if failures:
         raise typer.Exit(1)
-
-
-def _videos(paths: list[Path], problems: list[str]) -> Iterator[Path]:
-    for path in paths:
-        if not path.is_dir():
-            yield path
-            continue
-        found = list(media_files(path, on_error=lambda error: problems.append(f"{error.filename}: {error.strerror}")))
-        if not found:
-            problems.append(f"{path}: there are no videos in this folder.")
-        yield from found
 
 
 @contextmanager

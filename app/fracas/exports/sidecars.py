@@ -1,56 +1,120 @@
 """Files beside the films. A record in a hidden .fracas folder tells Fracas's own from everyone else's."""
 
 import hashlib
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from fracas.errors import SidecarError
-from fracas.exports.formats import FORMATS, View
+from fracas.exports.formats import FORMATS, Format, View
 from fracas.files import printable, write_atomically
+from fracas.media.library import without_media_suffix
+from fracas.media.reader import READER_VERSION
+from fracas.model.model import Model
+
+RECORDS_FOLDER = ".fracas"
 
 
 class Record(BaseModel):
     format_version: Literal[1] = 1
     video: str
-    made_from: str  # the video's size and time, the model and the options
-    digests: list[str]  # of what was last written, then of what it replaced, in case the write was interrupted
+    made_from: str  # the video's size and time, then whatever else decides the content
+    # Of what was last written, then of what it replaced, in case the write was interrupted.
+    digests: list[str] = Field(min_length=1)
 
 
+@dataclass(frozen=True)
 class Sidecar:
-    def __init__(self, video: Path, model_version: str, view: View) -> None:
-        self.video = video
-        self.path = video.with_suffix(FORMATS[view.format].suffix)
-        self._record_path = video.parent / ".fracas" / f"{self.path.name}.json"
+    video: Path
+    format: Format
+    video_state: str  # its size and time before the analysis
+
+    @property
+    def path(self) -> Path:
+        return self.video.with_name(without_media_suffix(self.video.name) + self.format.suffix)
+
+    @property
+    def record_path(self) -> Path:
+        return self.video.parent / RECORDS_FOLDER / f"{self.path.name}.json"
+
+
+class Sidecars:
+    """Those of one scan."""
+
+    def __init__(self, model: Model, view: View, record_folders: Iterable[Path]) -> None:
+        self._format = FORMATS[view.format]
+        editions = sorted(signal.edition() for signal in model.recipe.signals)
+        self._made_with = " ".join([model.version, view.model_dump_json(), f"reader-{READER_VERSION}", *editions])
+        # Read now, since a renamed film's record is replaced as soon as another film takes its old name.
+        records = filter(None, (_read(path) for folder in record_folders for path in folder.glob("*.json")))
+        self._by_content: dict[tuple[str, str], list[Record]] = {}  # by the video's size and the file's digest
+        for record in records:
+            self._by_content.setdefault((record.made_from.partition(" ")[0], record.digests[0]), []).append(record)
+
+    def beside(self, video: Path) -> Sidecar:
         stat = video.stat()
-        self._made_from = f"{stat.st_size} {stat.st_mtime_ns} {model_version} {view.model_dump_json()}"
+        return Sidecar(video, self._format, f"{stat.st_size} {stat.st_mtime_ns}")
 
-    def is_current(self) -> bool:
+    def is_current(self, sidecar: Sidecar) -> bool:
         """Raises SidecarError if a file is in the way."""
-        found = self._own_file()
-        return found is not None and (found[0].made_from, found[0].digests[0]) == (self._made_from, found[1])
+        if not (found := self._own_file(sidecar)):
+            return False
+        record, digest = found
+        if (record.made_from, record.digests[0]) != (self._made_from(sidecar), digest):
+            return False
+        if record.video != printable(sidecar.video.name) and sidecar.format.names_video:
+            return False
+        if record != _read(sidecar.record_path):  # it has been renamed or moved
+            self._record(sidecar, record.digests)
+        return True
 
-    def write(self, text: str) -> None:
-        found = self._own_file()  # again: it may have been edited during the analysis
-        digests = [hashlib.sha256(text.encode()).hexdigest(), *([found[1]] if found else [])]
-        record = Record(video=printable(self.video.name), made_from=self._made_from, digests=digests)
-        self._record_path.parent.mkdir(exist_ok=True)
-        write_atomically(self._record_path, record.model_dump_json().encode())
-        write_atomically(self.path, text.encode())
+    def write(self, sidecar: Sidecar, content: bytes) -> None:
+        found = self._own_file(sidecar)  # again: it may have been edited during the analysis
+        self._record(sidecar, [hashlib.sha256(content).hexdigest(), *([found[1]] if found else [])])
+        write_atomically(sidecar.path, content)
 
-    def _own_file(self) -> tuple[Record, str] | None:
-        if not self.path.exists() and not self.path.is_symlink():
+    def remove_stale(self, video: Path) -> list[Path]:
+        """Delete Fracas's own files, of any format, that describe what this video was before it changed."""
+        removed = []
+        for format in FORMATS.values():
+            with suppress(SidecarError, OSError):
+                sidecar = Sidecar(video, format, self.beside(video).video_state)
+                if (found := self._own_file(sidecar)) and not found[0].made_from.startswith(f"{sidecar.video_state} "):
+                    sidecar.path.unlink()
+                    removed.append(sidecar.path)
+        return removed
+
+    def _made_from(self, sidecar: Sidecar) -> str:
+        return f"{sidecar.video_state} {self._made_with}"
+
+    def _record(self, sidecar: Sidecar, digests: list[str]) -> None:
+        record = Record(video=printable(sidecar.video.name), made_from=self._made_from(sidecar), digests=digests)
+        sidecar.record_path.parent.mkdir(exist_ok=True)
+        write_atomically(sidecar.record_path, record.model_dump_json().encode())
+
+    def _own_file(self, sidecar: Sidecar) -> tuple[Record, str] | None:
+        """The record of the file that is there, and that file's digest."""
+        path, video = sidecar.path, sidecar.video
+        if not path.exists() and not path.is_symlink():
             return None
-        try:
-            record = Record.model_validate_json(self._record_path.read_bytes())
-        except (FileNotFoundError, ValidationError):
-            raise SidecarError(
-                f"{self.path.name} was not written by Fracas, so it is kept. Move it to get a new one."
-            ) from None
-        digest = hashlib.sha256(self.path.read_bytes()).hexdigest()
-        if digest not in record.digests:
-            raise SidecarError(f"{self.path.name} has been edited, so it is kept. Delete it to get a new one.")
-        if record.video != printable(self.video.name) and self.video.with_name(record.video).exists():
-            raise SidecarError(f"{self.path.name} belongs to {record.video}. Give the two videos different names.")
-        return record, digest
+        digest = hashlib.sha256(path.read_bytes()).hexdigest()
+        record = _read(sidecar.record_path)
+        if record and digest in record.digests:
+            if record.video != printable(video.name) and video.with_name(record.video).exists():
+                raise SidecarError(f"{path.name} belongs to {record.video}. Give the two videos different names.")
+            return record, digest
+        if renamed := self._by_content.get((sidecar.video_state.partition(" ")[0], digest)):
+            return max(renamed, key=lambda each: each.made_from == self._made_from(sidecar)), digest
+        if record:
+            raise SidecarError(f"{path.name} has been edited, so it is kept. Delete it to get a new one.")
+        raise SidecarError(f"{path.name} was not written by Fracas, so it is kept. Move it to get a new one.")
+
+
+def _read(path: Path) -> Record | None:
+    with suppress(OSError, ValidationError):
+        return Record.model_validate_json(path.read_bytes())
+    return None

@@ -2,7 +2,6 @@
 
 import argparse
 import tempfile
-from fractions import Fraction
 from pathlib import Path
 
 import av
@@ -18,10 +17,9 @@ from fracas.training.labels import read_label_sets
 SECONDS = 30
 MAX_FILM_RATE = 25
 SAME_CUT_SECONDS = 0.1
-SD = "zscale=min=170m:tin=709:pin=709:rin=tv"
-HDR = f"{SD}:m=2020_ncl:p=2020:npl=203:t={{}},format=yuv420p10le"
+FROM_SDR = "zscale=min={matrix}:tin=709:pin=709:rin=tv"
+TO_BT2020 = f"{FROM_SDR}:m=2020_ncl:p=2020:npl=203"
 EYES = "split[l][r];[r]crop=iw-4:ih:4:0,pad=iw+4:ih[r];[l][r]{}stack"
-YCGCO = f"{SD}:m=ycgco"
 UPMIX = "aformat=channel_layouts=stereo,pan=5.1|FL=.65*FL-.35*FR|FR=.65*FR-.35*FL|FC=.5*FL+.5*FR|BL=.1*FL|BR=.1*FR"
 
 
@@ -43,10 +41,10 @@ CHANGES = {
     "interlaced": picture("crop=iw:trunc(ih/4)*4,fps=60,interlace=lowpass=off", "-flags", "+ildct+ilme"),
     "3D, side by side": picture(EYES.format("h"), "-metadata:s:v", "stereo_mode=left_right"),
     "3D, top and bottom": picture(EYES.format("v"), "-x264-params", "frame-packing=4"),
-    "PQ": picture(HDR.format("smpte2084")),
-    "HLG": picture(HDR.format("arib-std-b67")),
-    "YCgCo": picture(YCGCO),
-    "untagged HD": picture("scale=1280:-2:out_color_matrix=bt709,setparams=colorspace=unknown"),
+    "PQ": picture(f"{TO_BT2020}:t=smpte2084,format=yuv420p10le"),
+    "HLG": picture(f"{TO_BT2020}:t=arib-std-b67,format=yuv420p10le"),
+    "YCgCo": picture(f"{FROM_SDR}:m=ycgco:t=709:p=709"),
+    "untagged HD": picture(f"{FROM_SDR}:m=709:t=709:p=709:w=1280:h=720,setparams=colorspace=unknown"),
     "out-of-phase stereo": sound("aformat=channel_layouts=stereo,pan=stereo|c0=c0|c1=-1*c1"),
     "5.1": sound(UPMIX),
     "20 dB quieter": sound("volume=-20dB"),
@@ -55,9 +53,13 @@ CHANGES = {
 }
 
 
-def frame_rate(path: Path) -> Fraction:
+def traits(path: Path) -> dict[str, object]:
+    """What the filters need to know of a clip."""
     with av.open(str(path)) as container:
-        return container.streams.video[0].guessed_rate
+        stream = container.streams.video[0]
+        bt709 = stream.colorspace == 1 or (stream.colorspace == 2 and (stream.width >= 1280 or stream.height > 576))
+        rate = stream.guessed_rate
+    return {"rate": rate, "other_rate": 25 if rate > MAX_FILM_RATE else 30, "matrix": "709" if bt709 else "170m"}
 
 
 def moves(before: Report, after: Report) -> list[float]:
@@ -82,12 +84,10 @@ def main(clips: list[Path], changes: list[str], model: str, scratch: Path) -> No
     for name in changes:
         moved, lost, added = [], 0, 0
         for opening, before in originals.items():
-            rate = frame_rate(opening)
-            if name == "telecine" and rate > MAX_FILM_RATE:
+            clip = traits(opening)
+            if name == "telecine" and clip["rate"] > MAX_FILM_RATE:
                 continue
-            options = [
-                option.format(rate=rate, other_rate=25 if rate > MAX_FILM_RATE else 30) for option in CHANGES[name]
-            ]
+            options = [option.format(**clip) for option in CHANGES[name]]
             ffmpeg("-i", opening, *options, copy := scratch / "copy.mkv")
             after = analyzer.analyze(copy)
             moved.append(moves(before, after))

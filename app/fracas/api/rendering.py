@@ -14,9 +14,13 @@ from fracas.media.library import without_media_suffix
 _SPAN = {"start": 0.0, "end": 3.68}
 _FINDING = {"score": 0.97, "reasons": ["gunfire"]}
 _CUES = {"cues": {"motion": 0.74, "burst": 0.6, "audio": 0.91, "loudness": 0.8, "picture": 0.95}}
+_TRACKS = [
+    {"kind": "picture", "index": 0, "codec": "h264", "language": None, "title": None},
+    {"kind": "sound", "index": 1, "codec": "aac", "language": "eng", "title": None},
+]
 EXAMPLE = {
     "schema_version": 1,
-    "video": {"name": "clip.mkv", "duration": 3.68, "width": 1920, "height": 800, "has_audio": True},
+    "video": {"name": "clip.mkv", "duration": 3.68, "width": 1920, "height": 800, "has_audio": True, "tracks": _TRACKS},
     "model": {"name": "default", "version": "0123456789ab", "thresholds": {"low": 0.2, "medium": 0.45, "high": 0.8}},
     "summary": {
         "score": 0.97,

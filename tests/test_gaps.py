@@ -61,8 +61,17 @@ def test_missing_fragments(tmp_path, source):
         (outside(4.3, 7.5), (4.3, 8)),
         (outside(4.2, 4.4), (4.2, 5)),
         (lambda time: not 4 <= time < 9 or abs(time - round(time)) < 0.01, (4, 9)),
+        (lambda time: time < 3 or abs(time - round(time)) < 0.01, (3, 11)),
     ],
-    ids=["ends early", "starts late", "one frame first", "resumes smeared", "a short hole smears", "key frames only"],
+    ids=[
+        "ends early",
+        "starts late",
+        "one frame first",
+        "resumes smeared",
+        "a short hole smears",
+        "key frames only",
+        "mostly key frames",
+    ],
 )
 def test_picture_missing_beside_sound(tmp_path, source, keep, gap):
     found = gaps(remux(tmp_path / "a.mkv", media.Track(source, "video", keep=keep), media.Track(source, "audio")))
@@ -184,3 +193,23 @@ def test_a_moment_of_sound_after_the_picture_is_scored(tmp_path):
     assert last.end == pytest.approx(3.5, abs=0.1)
     assert last.cues["picture"] is None
     assert last.cues["audio"] > 0.5
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".flv"])
+def test_a_second_file_appended_is_analysed_or_a_gap(tmp_path, source, suffix):
+    first = media.write(tmp_path / f"a{suffix}", media.take(1, 2))
+    append(first, remux(tmp_path / f"b{suffix}", media.Track(source, "audio"), media.Track(source, "video")))
+    timeline, _, _ = read(first)
+    assert timeline.gaps or timeline.duration > 13
+
+
+def test_an_insert_under_other_stream_ids(tmp_path, source):
+    film = remux(tmp_path / "a.ts", media.Track(source, "video"), media.Track(source, "audio")).read_bytes()
+    insert = remux(tmp_path / "b.ts", media.Track(source, "video"), options={"mpegts_start_pid": "700"}).read_bytes()
+    (tmp_path / "a.ts").write_bytes(film + insert + film)
+    assert [start for start, _ in gaps(tmp_path / "a.ts")] == [pytest.approx(12, abs=0.5)]
+
+
+def test_a_screen_recording_may_resume_on_a_key_frame(tmp_path):
+    frames, times = bursts(pointer(2, 20), pointer(2, 70))
+    assert gaps(media.write(tmp_path / "a.mp4", frames, times=times, gop=50)) == []

@@ -1,5 +1,6 @@
-"""What FFmpeg does not tell about MPEG transport and program streams: their programmes, and a broken end."""
+"""What FFmpeg does not tell about MPEG transport and program streams: programmes, late streams, a broken end."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -13,6 +14,8 @@ TABLE_SEARCH_BYTES = 5_000_000  # as far as FFmpeg looks
 TAIL_BYTES = 2**17  # more than any packet of a program stream
 PROGRAMME_MAP = 2  # its table id
 START_CODE, PACK, PROGRAM_END = b"\0\0\1", 0xBA, 0xB9
+PICTURE_START = re.compile(rb"\x00\x00\x01[\xe0-\xef]")
+SCAN_BYTES = 2**18
 MAX_PADDING_BYTES = 2048  # a disc's sector
 
 
@@ -32,6 +35,18 @@ def programmes(file: MediaFile) -> list[set[int]]:
             streams.add(int.from_bytes(section[offset + 1 : offset + 3]) & 0x1FFF)
             offset += 5 + (int.from_bytes(section[offset + 3 : offset + 5]) & 0xFFF)
     return [found[number] for number in sorted(found)]
+
+
+def picture_starts(file: MediaFile, start: int, end: int) -> Iterator[int]:
+    """The stream id of each picture that begins between these offsets of a transport stream."""
+    for offset in range(start, end, SCAN_BYTES):
+        data = file.read(offset, min(SCAN_BYTES, end - offset))
+        for payload in (match.start() for match in PICTURE_START.finditer(data)):
+            for at in range(payload - 4, max(payload - PACKET_BYTES, -1), -1):
+                header_bytes = 5 + data[at + 4] if data[at + 3] & 0x20 else 4
+                if data[at] == SYNC[0] and data[at + 1] & 0x40 and at + header_bytes == payload:
+                    yield int.from_bytes(data[at + 1 : at + 3]) & 0x1FFF
+                    break
 
 
 def transport_stream_is_cut(file: MediaFile) -> bool:

@@ -33,10 +33,12 @@ class Decoder:
         """Pictures with their times. Sound that lies between them goes to `on_sound`, after its track's position."""
         rate = self.picture and (self.picture.guessed_rate or self.picture.average_rate)
         usual_duration = 1 / float(rate or 25)
+        last_picture: list[av.VideoFrame] = []
         for index, packet in self._packets():
-            clock = self._evidence.clocks[index]
-            for frame in self._decode(index, packet):
+            clock, repeat = self._evidence.clocks[index], packet if packet is not None and not packet.size else None
+            for frame in self._decode(index, packet) if repeat is None else last_picture:
                 ticks = frame.best_effort_timestamp if frame.best_effort_timestamp is not None else frame.pts
+                ticks = ticks if repeat is None else repeat.pts
                 stamp = None if ticks is None else ticks * clock.unit - self._evidence.origin
                 if isinstance(frame, av.AudioFrame):
                     duration = frame.samples / frame.sample_rate
@@ -48,6 +50,7 @@ class Decoder:
                 if frame.is_corrupt:
                     self._refuse(index, Span(time, time + duration if isinstance(frame, av.AudioFrame) else time))
                 if isinstance(frame, av.VideoFrame):
+                    last_picture = [frame]
                     yield time, frame
                 else:
                     on_sound(self._evidence.tracks.sound.index(index), time, frame)
@@ -75,7 +78,7 @@ class Decoder:
         for _ in range(MAX_READ_ERRORS):
             try:
                 for packet in self._container.demux():
-                    if not packet.size:
+                    if not packet.size and not _repeats_picture(packet):
                         continue
                     evidence.saw_packet(packet)
                     if packet.stream_index in evidence.clocks:
@@ -91,6 +94,7 @@ class Decoder:
             evidence.end_lost = True
         for index in evidence.clocks:
             yield index, None
+        evidence.others.search_up_to(evidence.file.size, evidence.picture.end)
 
     def _decode(self, index: int, packet: av.Packet | None) -> list[av.VideoFrame] | list[av.AudioFrame]:
         if codec := self._codecs[index]:
@@ -107,3 +111,9 @@ class Decoder:
     def _refuse(self, index: int, span: Span) -> None:
         self._evidence.clocks[index].refused.append(span)
         self._evidence.damage.append(span.start)
+
+
+def _repeats_picture(packet: av.Packet) -> bool:
+    """Theora says so with an empty packet."""
+    codec = packet.stream.codec_context
+    return packet.pts is not None and codec is not None and codec.name == "theora"

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 HALF_POWER = 0.5**0.5
-SURROUND = ("FL", "FR", "FC", "LFE", "SL", "SR")  # the order of six unlabelled channels
+SURROUND = ("FL", "FR", "FC", "maybe LFE", "SL", "SR")  # the order of six unlabelled channels
 GAINS = {
     **dict.fromkeys(("FL", "FLC", "DL"), (1.0, 0.0)),
     **dict.fromkeys(("FR", "FRC", "DR"), (0.0, 1.0)),
@@ -13,6 +13,7 @@ GAINS = {
     **dict.fromkeys(("SR", "BR", "WR", "SDR", "TFR", "TBR", "TSR", "BFR"), (0.0, HALF_POWER)),
     **dict.fromkeys(("BC", "TC", "TFC", "TBC", "BFC"), (0.5, 0.5)),
     **dict.fromkeys(("LFE", "LFE2"), (0.0, 0.0)),
+    "maybe LFE": (0.2, 0.2),  # quiet, but heard in case the order is another
     "FC": (HALF_POWER, HALF_POWER),
 }
 PHASE_SECONDS = 0.2

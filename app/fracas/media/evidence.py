@@ -1,7 +1,6 @@
 """The signs of loss that a pass over a file gathers from its bytes and packets."""
 
 from array import array
-from dataclasses import dataclass
 
 import av
 from av.container import InputContainer
@@ -12,24 +11,17 @@ from fracas.media.container import claimed_seconds, format_name, packet_seconds,
 from fracas.media.file import MediaFile
 from fracas.media.gaps import MIN_GAP_SECONDS
 from fracas.media.layout import SLACK_BYTES, inspect_layout
+from fracas.media.other_pictures import OtherPictures
 from fracas.media.pauses import PictureLog
 from fracas.media.tracks import Tracks
 
 BROADCAST_FORMATS = {"mpegts", "mpeg"}  # they have no length, and are silent about what they lose
 SEQUENTIAL_FORMATS = {"matroska", "avi", "flv"}  # packets lie back to back, so unread bytes are a loss
 MAX_EMPTY_PACKET_BYTES = 32  # some codecs send these to say that nothing has changed
+MAX_ASF_PACKET_BYTES = 2**16  # all that is in one shares its position
 ESCAPED_CODECS = {"h264", "hevc"}  # their data never has three zero bytes in a row
 ZERO_RUN = bytes(8)
 MAX_ZEROED_SHARE = 0.25
-
-
-@dataclass
-class Extent:
-    """Of a picture track that is not decoded."""
-
-    first: float
-    last: float
-    packets: int = 0
 
 
 class Evidence:
@@ -46,7 +38,7 @@ class Evidence:
         self.claimed = min(claimed_seconds(container), max_seconds)
         self.damage: list[float] = []  # the times of signs of damage
         self.picture_packets = array("d")  # their times
-        self.unseen: dict[int, Extent] = {}
+        self.others = OtherPictures(file, container)
         self.start_lost = self.end_lost = False
         # A destroyed packet no longer says that it was a key frame, but the index does.
         entries = (
@@ -78,6 +70,7 @@ class Evidence:
         # In a broadcast, other streams that run on to the end may be the programme under new numbers.
         if packet.pos is not None and (clock or not self.broadcast):
             self._saw_bytes(packet.pos, packet.size)
+        self.others.search_up_to(packet.pos or 0, self.picture.end)
         if clock and packet.is_corrupt:
             self.damage.append(clock.end)
         if stamp is None or packet.is_discard:
@@ -88,8 +81,7 @@ class Evidence:
             if clock is self.picture:
                 self._saw_picture(packet, clock.last_packet)
         elif packet.stream.type == "video":
-            extent = self.unseen.setdefault(packet.stream_index, Extent(time, time))
-            extent.last, extent.packets = max(extent.last, time), extent.packets + 1
+            self.others.saw_picture(packet.stream_index, time)
 
     def _saw_picture(self, packet: av.Packet, time: float) -> None:
         if packet.size > MAX_EMPTY_PACKET_BYTES:
@@ -117,15 +109,17 @@ class Evidence:
         self._read_to = max(self._read_to or 0, position) + size  # laced packets share one position
 
     def end_is_missing(self) -> bool:
-        if self.layout.truncated or self.end_lost:
+        second_file_unread = (self._read_to or 0) <= (self.layout.second_file or -1)
+        if self.layout.truncated or self.end_lost or second_file_unread:
             return True
         unread = self.file.size - (self._read_to or 0)
         if self.broadcast:
             last_picture_broken = any(span.end >= self.picture.last_packet for span in self.picture.refused)
             # More than a second's worth of bytes gave no packets.
             return last_picture_broken or unread > 16 * SLACK_BYTES + self.file.size / max(self.picture.length, 1.0)
-        left_over = self._format != "mov" and unread > SLACK_BYTES + self.file.size / 500
-        if not self.claimed:
+        slack = MAX_ASF_PACKET_BYTES if self._format == "asf" else SLACK_BYTES
+        left_over = self._format != "mov" and unread > slack + self.file.size / 500
+        if not self.claimed or self._format == "flv":  # which keeps nothing after its packets
             return left_over
         # A header's duration proves nothing alone, but it does beside damage or bytes that gave no packets.
         return (left_over or bool(self.damage)) and self.claimed - max(self.origin, 0.0) >= self.end + MIN_GAP_SECONDS

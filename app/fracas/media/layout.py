@@ -8,7 +8,7 @@ from fracas.media.file import MediaFile
 
 SLACK_BYTES = 4096  # what a format may put between or after packets
 MAX_ELEMENTS = 1_000_000
-MATROSKA_SEGMENT, MATROSKA_CLUSTER = 0x18538067, 0x1F43B675
+EBML_HEADER, MATROSKA_SEGMENT, MATROSKA_CLUSTER = 0x1A45DFA3, 0x18538067, 0x1F43B675
 # SeekHead, Info, Tracks, Chapters, Attachments, Tags, Cues, Void, CRC-32
 MATROSKA_HEADERS = {0x114D9B74, 0x1549A966, 0x1654AE6B, 0x1043A770, 0x1941A469, 0x1254C367, 0x1C53BB6B, 0xEC, 0xBF}
 OPEN_ENDED_FORMATS = {"mpegts", "mpeg", "flv"}
@@ -21,6 +21,7 @@ MXF_HEADER = bytes.fromhex("060e2b34020501010d0102010102")
 class Layout:
     truncated: bool = False
     media_offset: int | None = None  # where the first packet should be, if the format tells
+    second_file: int | None = None  # where another file was appended
     open_ended: bool = False  # it can look whole while it is still being written
 
 
@@ -44,20 +45,22 @@ def _ebml_element(file: MediaFile, offset: int) -> tuple[int, int, int | None]:
 
 
 def _matroska(file: MediaFile) -> Layout:
-    offset, media_offset, truncated, live = 0, None, False, False
+    offset, media_offset, truncated, live, second_file = 0, None, False, False, None
     for count in range(MAX_ELEMENTS):
         if offset >= file.size:
             break
         element, content, length = _ebml_element(file, offset)
         if element == MATROSKA_SEGMENT:
             offset, live, truncated = content, length is None, content + (length or 0) > file.size
+            if length and _ebml_element(file, min(content + length, file.size))[0] == EBML_HEADER:
+                second_file = content + length
         elif length is not None and (count == 0 or element in MATROSKA_HEADERS):
             offset = content + length
         elif length is not None and live and element == MATROSKA_CLUSTER:  # only its clusters have lengths
             media_offset, offset = media_offset or offset, content + length
         else:
             break
-    return Layout(truncated or offset > file.size, media_offset or offset, open_ended=live)
+    return Layout(truncated or offset > file.size, media_offset or offset, second_file, open_ended=live)
 
 
 def _mp4(file: MediaFile) -> Layout:
@@ -72,6 +75,8 @@ def _mp4(file: MediaFile) -> Layout:
                 return Layout(truncated=offset + length > file.size)
             # Phones append trailers that are no boxes, but fragments are found only through an unbroken chain.
             return Layout(truncated=fragmented and file.size - offset > SLACK_BYTES, open_ended=fragmented)
+        if kind == b"ftyp" and offset and not fragmented:
+            return Layout(second_file=offset)
         if kind == b"sidx" and offset + length + _indexed_bytes(file.read(offset, min(length, 2**20))) > file.size:
             return Layout(truncated=True)
         offset, fragmented = offset + length, fragmented or kind in (b"moof", b"sidx")

@@ -27,6 +27,7 @@ CUT_SHORT = "The file is cut short: the rest is missing or unreadable."
 GROWN = "The file grew while it was read. Analyse it again when it is whole."
 REPLACED = "The file was changed or replaced while it was read. Analyse it again."
 LONGER_TRACK = "Another picture track runs here, and was not analysed."
+INSERT = "About here the broadcast carries picture under another stream id, which was not analysed."
 OTHER_PROGRAMME = "The file holds another programme, which was not analysed. Send each programme as a file of its own."
 
 
@@ -119,15 +120,18 @@ class Losses:
     def _unseen_tracks(self) -> Iterator[Gap]:
         evidence, seen = self._evidence, Span(self._evidence.picture.first or 0.0, self._evidence.picture.end)
         foreign, longer = [], []
-        for index, extent in evidence.unseen.items():
+        for index, extent in evidence.others.listed.items():
             span = Span(extent.first, extent.last)
-            if index in evidence.tracks.foreign and extent.packets > 1:
+            if index in evidence.tracks.foreign and extent.pictures > 1:
                 foreign.append(span.seconds)
-            elif extent.packets > MIN_MOVING_RATE * span.seconds:
+            elif extent.pictures > MIN_MOVING_RATE * span.seconds:
                 longer.append(Span(max(span.start, 0.0), span.end))
         if foreign:
             yield Gap(0.0, max(evidence.end, *foreign), OTHER_PROGRAMME)
         yield from (Gap(*span, LONGER_TRACK) for span in _long(subtract(merge(longer), [seen, *self.picture])))
+        unlisted = (extent for extent in evidence.others.unlisted.values() if extent.pictures > 1)
+        inserts = merge(Span(extent.first, extent.last + MIN_GAP_SECONDS) for extent in unlisted)
+        yield from (Gap(*span, INSERT) for span in subtract(inserts, self.picture))
 
     def _changed_file(self) -> Iterator[Gap]:
         evidence = self._evidence

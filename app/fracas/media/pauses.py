@@ -19,7 +19,6 @@ CHANGED_GREY_LEVELS = 1.0
 WIDE_SHARE = 0.03  # of the picture; a pointer or typing changes less
 SCREEN_SHARE = 0.8  # of the steps, that are not wide
 RUN_SECONDS = 2.0  # longer than most scrolling or a slide's transition
-CUT_CONTRAST = 3.0
 SNAP_GREY_LEVELS = 3.0
 RARE_SHARE = 0.001  # of the steps
 
@@ -46,7 +45,7 @@ class PictureLog:
         if self._last is not None:
             difference = cv2.absdiff(frame.sketch, self._last)
             self._changes.append(cv2.mean(difference)[0])
-            self._changed_shares.append(np.count_nonzero(difference > CHANGED_GREY_LEVELS) / difference.size)
+            self._changed_shares.append(np.count_nonzero(difference >= CHANGED_GREY_LEVELS) / difference.size)
         self._last = frame.sketch
 
     def next_key_time(self, time: float, end: float) -> float:
@@ -67,7 +66,7 @@ class PictureLog:
         activity = np.maximum(*_medians(changes, 0))
         seamless = changes <= LATE * activity + CHANGED_GREY_LEVELS / 2
         key = np.isin(times[1:], self.key_times)
-        held, habit = _judge(times, changes, shares, long, seamless, key)
+        held, habit = _judge(times, shares, long, seamless, key)
         held = np.where(long, held, habit)
 
         # A picture that has lost its past snaps back at the next key frame. So does a cut, so holes must be rare.
@@ -81,7 +80,7 @@ class PictureLog:
 
 
 def _judge(
-    times: np.ndarray, changes: np.ndarray, shares: np.ndarray, long: np.ndarray, seamless: np.ndarray, key: np.ndarray
+    times: np.ndarray, shares: np.ndarray, long: np.ndarray, seamless: np.ndarray, key: np.ndarray
 ) -> tuple[np.ndarray, bool]:
     """Which of the long steps are holds, and whether most are. Arrays have a value for each step between frames."""
     steps, places = np.diff(times), np.flatnonzero(long)
@@ -92,21 +91,21 @@ def _judge(
     moving_before, moving_after = steady_before & wide_before, steady_after & wide_after
     run_before = np.zeros_like(steps)
     run_before[places] = times[places] - times[[0, *places[:-1] + 1]]
-    just_cut = np.roll(changes, 1) > CUT_CONTRAST * _medians(changes, 0)[0] + CHANGED_GREY_LEVELS
 
     screen = long.all() or np.mean(shares[~long] < WIDE_SHARE) >= SCREEN_SHARE
     mostly_paused = len(places) > 1 and steps[long].sum() > steps[~long].sum()
     in_bursts = mostly_paused and np.median(run_before[places]) < RUN_SECONDS
     slide = (run_before < MIN_GAP_SECONDS / 2) & ~moving_after
-    resumes = seamless & ~key & (screen or in_bursts)
+    resumes = seamless & (screen | (in_bursts & ~key))
     looks_held = slide | resumes | (screen and in_bursts)
     habit = bool(looks_held[long].mean() > 0.5)
 
-    interrupted = moving_before & ~seamless & (moving_after | ((run_before >= RUN_SECONDS) & ~just_cut))
+    was_film = (run_before >= RUN_SECONDS) & (not screen)
+    interrupted = (moving_before & moving_after & ~seamless) | (was_film & ~resumes)
     held = (looks_held | habit) & ~interrupted & (steps <= MAX_HOLD_SECONDS)
     for place in places[places > 0]:  # lone frames that survive in a hole are no slides
         held[place] &= held[place - 1] or not long[place - 1]
-    return held, habit
+    return held, bool(held[long].mean() > 0.5)
 
 
 def _medians(values: np.ndarray, outside: float) -> tuple[np.ndarray, np.ndarray]:

@@ -18,7 +18,9 @@ MIN_BUSIEST_SHARE = 0.25  # a track with fewer pictures than this share of anoth
 IMAGE_CODECS = {"mjpeg", "png", "bmp", "gif", "webp", "tiff"}
 SIDE_SOUND = Disposition.comment | Disposition.visual_impaired | Disposition.descriptions
 SIDE_SOUND_LANGUAGES = {"nar", "qad"}  # how broadcasters mark audio description
-SIDE_SOUND_TITLE = re.compile(r"[ck]omm?ent|des[ck]ri|narrat|hörfilm|\b(AD|DVS)\b", re.IGNORECASE)
+SIDE_SOUND_TITLE = re.compile(
+    r"(?i:(?<!without )(?<!no )(?:[ck]omm?ent[aáo]|des[ck]ri[bpz]|narration|hörfilm))|\b(AD|DVS)\b"
+)
 SURROUND_CHANNELS = 6
 MAX_TITLE_LENGTH = 200
 

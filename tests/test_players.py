@@ -23,7 +23,12 @@ def numbered(tmp_path_factory):
     """6 s in which each frame shows its number as eight bars."""
     bits = np.unpackbits(np.arange(FRAMES, dtype=np.uint8)[:, None], axis=1)
     frames = [np.broadcast_to(255 * row.repeat(24)[:, None], (112, 192, 3)) for row in bits]
-    return media.write(tmp_path_factory.mktemp("numbered") / "a.mp4", frames, media.tone(6), gop=25)
+
+    def reorder(stream):
+        stream.codec_context.options["bf"] = "2"
+
+    path = tmp_path_factory.mktemp("numbered") / "a.mp4"
+    return media.write(path, frames, media.tone(6), gop=25, prepare=reorder)
 
 
 def copy_of(source, path, shift=0):

@@ -7,6 +7,7 @@ from fracas.analysis.report import Report
 from fracas.errors import InvalidRequestError
 from fracas.exports.skips import Skip, kept_ranges
 
+MPV_LEAD_SECONDS = 0.5  # a seek to the very start of a TS lands after its first key frame
 BLACK_SECOND = b"YUV4MPEG2 W2 H2 F1:1 Cmono\nFRAME\n" + bytes(4)  # a whole video of one frame
 
 
@@ -29,7 +30,10 @@ def mpv(report: Report, skips: list[Skip]) -> str:
         )
     if not re.fullmatch(r"[\w.-]+", name, re.ASCII):
         name = f"%{len(name.encode(errors='surrogateescape'))}%{name}"
-    parts = [f"{name},{origin + kept.start:.3f},{kept.seconds:.3f}\n" for kept in kept_ranges(report, skips)]
+    parts = []
+    for kept in kept_ranges(report, skips):
+        lead = MPV_LEAD_SECONDS if origin and not kept.start else 0
+        parts.append(f"{name},{origin + kept.start - lead:.3f},{kept.seconds + lead:.3f}\n")
     return "# mpv EDL v0\n" + ("".join(parts) or f"hex://{BLACK_SECOND.hex()},0,1\n")
 
 

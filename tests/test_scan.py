@@ -157,3 +157,25 @@ def test_a_sidecar_of_the_first_release_is_still_its_own(library):
     (library / ".fracas/A.edl.json").write_text(json.dumps(record))
     (library / "A.edl").write_text("old")
     assert "A.edl: written" in scan(library / "A.mp4", "--format", "edl", "--sidecar").stderr
+
+
+def test_twins_whose_names_are_not_utf8_do_not_share_a_sidecar(tmp_path, tiny):
+    for suffix in (b".mkv", b".mp4"):
+        shutil.copy(tiny, tmp_path / os.fsdecode(b"caf\xe9" + suffix))
+    assert "belongs to" in scan(tmp_path, "--format", "edl", "--sidecar").stderr
+
+
+def test_a_film_that_was_renamed_and_changed_keeps_its_sidecars(library, tiny):
+    for format in ("edl", "mcf"):
+        scan(library / "A.mp4", "--format", format, "--sidecar")
+    for suffix in (".mp4", ".edl", ".mcf"):
+        (library / f"A{suffix}").rename(library / f"Z{suffix}")
+    shutil.copy(tiny, library / "Z.mp4")
+    result = scan(library / "Z.mp4", "--format", "edl", "--sidecar")
+    assert all(text in result.stderr for text in ("Z.edl: written", "Z.mcf: out of date"))
+
+
+def test_a_copy_of_a_sidecar_is_not_taken_over(library):
+    scan(library / "A.mp4", "--format", "edl", "--sidecar")
+    shutil.copy(library / "A.edl", library / "Series [2020]/B.edl")
+    assert "not written by Fracas" in scan(library, "--format", "edl", "--sidecar").stderr

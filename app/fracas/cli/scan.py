@@ -75,10 +75,12 @@ def scan(
                 if sidecars and beside:
                     sidecars.write(beside, content)
                     show_notice(f"{beside.path}: written")
+                    for stale in sidecars.stale(video):
+                        show_notice(f"{stale}: out of date. Scan again in that format.", "yellow")
             except (FracasError, OSError) as error:
                 show_error(f"{video}: {error.strerror if isinstance(error, OSError) else error}")
-                for stale in sidecars.remove_stale(video) if sidecars else []:
-                    show_notice(f"{stale}: removed, since it was made for another video", "yellow")
+                for stale in sidecars.stale(video) if sidecars else []:
+                    _remove(stale)
                 failures += 1
                 continue
             if not report.summary.complete:
@@ -91,6 +93,15 @@ def scan(
             printed += 1
     if failures:
         raise typer.Exit(1)
+
+
+def _remove(stale: Path) -> None:
+    try:
+        stale.unlink()
+    except OSError as error:
+        show_error(f"{stale} was made for another video, and cannot be removed: {error.strerror}")
+    else:
+        show_notice(f"{stale}: removed, since it was made for another video", "yellow")
 
 
 @contextmanager

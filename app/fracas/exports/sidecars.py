@@ -17,6 +17,7 @@ from fracas.media.reader import READER_VERSION
 from fracas.model.model import Model
 
 RECORDS_FOLDER = ".fracas"
+MAX_EMPTY_LIST_BYTES = 10
 
 
 class Record(BaseModel):
@@ -50,10 +51,10 @@ class Sidecars:
         editions = sorted(signal.edition() for signal in model.recipe.signals)
         self._made_with = " ".join([model.version, view.model_dump_json(), f"reader-{READER_VERSION}", *editions])
         # Read now, since a renamed film's record is replaced as soon as another film takes its old name.
-        records = filter(None, (_read(path) for folder in record_folders for path in folder.glob("*.json")))
-        self._by_content: dict[tuple[str, str], list[Record]] = {}  # by the video's size and the file's digest
-        for record in records:
-            self._by_content.setdefault((record.made_from.partition(" ")[0], record.digests[0]), []).append(record)
+        self._strays: dict[str, list[Record]] = {}  # by the digest of the file that has left them
+        for path in (path for folder in record_folders for path in folder.glob("*.json")):
+            if (record := _read(path)) and _digest(path.parent.with_name(path.stem)) not in record.digests:
+                self._strays.setdefault(record.digests[0], []).append(record)
 
     def beside(self, video: Path) -> Sidecar:
         stat = video.stat()
@@ -77,16 +78,15 @@ class Sidecars:
         self._record(sidecar, [hashlib.sha256(content).hexdigest(), *([found[1]] if found else [])])
         write_atomically(sidecar.path, content)
 
-    def remove_stale(self, video: Path) -> list[Path]:
-        """Delete Fracas's own files, of any format, that describe what this video was before it changed."""
-        removed = []
+    def stale(self, video: Path) -> list[Path]:
+        """Fracas's own files, of any format, that describe what this video was before it changed."""
+        paths = []
         for format in FORMATS.values():
             with suppress(SidecarError, OSError):
                 sidecar = Sidecar(video, format, self.beside(video).video_state)
                 if (found := self._own_file(sidecar)) and not found[0].made_from.startswith(f"{sidecar.video_state} "):
-                    sidecar.path.unlink()
-                    removed.append(sidecar.path)
-        return removed
+                    paths.append(sidecar.path)
+        return paths
 
     def _made_from(self, sidecar: Sidecar) -> str:
         return f"{sidecar.video_state} {self._made_with}"
@@ -101,17 +101,34 @@ class Sidecars:
         path, video = sidecar.path, sidecar.video
         if not path.exists() and not path.is_symlink():
             return None
-        digest = hashlib.sha256(path.read_bytes()).hexdigest()
-        record = _read(sidecar.record_path)
-        if record and digest in record.digests:
-            if record.video != printable(video.name) and video.with_name(record.video).exists():
+        record, digest = _read(sidecar.record_path), _digest(path)
+        if record and digest and digest in record.digests:
+            if record.video != printable(video.name) and record.video in _names_in(video.parent):
                 raise SidecarError(f"{path.name} belongs to {record.video}. Give the two videos different names.")
             return record, digest
-        if renamed := self._by_content.get((sidecar.video_state.partition(" ")[0], digest)):
-            return max(renamed, key=lambda each: each.made_from == self._made_from(sidecar)), digest
+        if digest and (renamed := self._stray_record(sidecar, digest)):
+            return renamed, digest
         if record:
             raise SidecarError(f"{path.name} has been edited, so it is kept. Delete it to get a new one.")
         raise SidecarError(f"{path.name} was not written by Fracas, so it is kept. Move it to get a new one.")
+
+    def _stray_record(self, sidecar: Sidecar, digest: str) -> Record | None:
+        """The record that a file left behind when it was renamed. For an empty list, the film must agree too."""
+        records = self._strays.get(digest, [])
+        if sidecar.path.stat().st_size <= MAX_EMPTY_LIST_BYTES:
+            records = [each for each in records if each.made_from.split()[:1] == sidecar.video_state.split()[:1]]
+        return max(records, key=lambda each: each.made_from == self._made_from(sidecar), default=None)
+
+
+def _names_in(folder: Path) -> set[str]:
+    """As records hold them."""
+    return {printable(path.name) for path in folder.iterdir()}
+
+
+def _digest(path: Path) -> str | None:
+    with suppress(OSError):
+        return hashlib.sha256(path.read_bytes()).hexdigest()
+    return None
 
 
 def _read(path: Path) -> Record | None:

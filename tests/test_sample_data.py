@@ -1,6 +1,7 @@
 """Real files of many kinds, where the sample data is at hand."""
 
 import csv
+from statistics import mean
 
 import pytest
 
@@ -73,3 +74,44 @@ def test_every_transition_is_found_once_with_at_most_one_false_cut():
             assert sum(first <= time <= last for time in found) == 1, row
         false_cuts += len(found) - len(own)
     assert false_cuts <= 1
+
+
+def in_order(report):
+    return sorted(report.shots, key=lambda shot: shot.index)
+
+
+AS_PLAIN = [
+    *("cover_no_default.mkv", "two_programmes.ts", "description_first.ts", "out_of_phase.mp4", "telecine.vob"),
+    *("fps60.mp4", "side_by_side.mkv", "hdr_pq.mkv", "ycgco.mp4", "long_subtitle_13h.mkv", "starts_at_3s.mkv"),
+]
+
+
+@pytest.mark.parametrize(
+    ("name", "original"), [*((name, "plain.mp4") for name in AS_PLAIN), ("mono_tracks.mov", "mono_tracks_joined.mkv")]
+)
+def test_copies_score_like_their_original(name, original):
+    report, cuts = analyse(f"copies/{name}", "default")
+    pairs = zip(in_order(report), in_order(analyse(f"copies/{original}", "default")[0]), strict=True)
+    assert cuts == pytest.approx([1.375, 3.458, 5, 5.583], abs=0.1)
+    assert mean(abs(copy.score - plain.score) for copy, plain in pairs) <= 0.1
+    assert all(shot.cues["audio"] is not None for shot in report.shots)
+    assert report.summary.complete == (name != "two_programmes.ts")
+
+
+@pytest.mark.parametrize(
+    ("name", "analysed", "gaps"),
+    [
+        ("short_default_track.mkv", 12, []),
+        ("slideshow.mp4", 30, []),
+        ("jump_14h.ts", 8, [(4, 50_000)]),
+        ("missing_fragments.mp4", 12, [(4, 8)]),
+        ("picture_hole.mkv", 12, [(4, 8)]),
+        ("picture_ends_early.mkv", 4, [(4, 16)]),
+        ("grey_smear.mkv", 10, [(4, 6)]),
+        ("sound_mostly_lost.mp4", 12, [(2, 12)]),
+    ],
+)
+def test_copies_with_parts_missing_or_held(name, analysed, gaps):
+    report, _ = analyse(f"copies/{name}")
+    assert sum(shot.end - shot.start for shot in report.shots) == pytest.approx(analysed, abs=0.3)
+    assert [(gap.start, gap.end) for gap in report.gaps] == [pytest.approx(gap, abs=0.3) for gap in gaps]

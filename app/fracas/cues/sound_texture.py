@@ -3,9 +3,10 @@
 from typing import Literal
 
 import numpy as np
+from pydantic import Field
 
 from fracas.cues.base import Arrays, Cue
-from fracas.cues.spectrum import Spectrum, levelled, mfcc
+from fracas.cues.spectrum import BANDS, Spectrum, levelled, mfcc
 
 SHAPE_COEFFICIENTS = 8  # the higher ones tell recordings and voices apart, not events
 
@@ -13,9 +14,10 @@ SHAPE_COEFFICIENTS = 8  # the higher ones tell recordings and voices apart, not 
 class SoundTexture(Cue):
     signal = Spectrum
     kind: Literal["sound_texture"]
+    bands: int = Field(BANDS, ge=1, le=BANDS)  # the lowest so many are heard; low bit rates cut off the rest
 
     def describe(self, rows: np.ndarray, learned: Arrays) -> np.ndarray:
-        levels = levelled(rows)
+        levels = levelled(rows[:, np.minimum(np.arange(BANDS), self.bands - 1)])
         power = (10 ** (levels / 10)).sum(axis=1)
         prominence = np.sqrt(power) / np.sqrt(power).sum()  # loud frames speak for the window
         coefficients = mfcc(levels)

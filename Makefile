@@ -32,6 +32,7 @@ models: .venv/installed
 
 figures: .venv/installed
 	$(BIN)/python benchmarks/accuracy.py "$(DATA)" "$(CLIPS)"
+	$(BIN)/python benchmarks/robustness.py "$(CLIPS)/film.csv"
 
 # PySceneDetect gets its own environment, since its OpenCV build clashes with the headless one.
 bench: .venv/installed .venv/yardstick

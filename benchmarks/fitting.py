@@ -4,14 +4,14 @@ import argparse
 import resource
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import safetensors.numpy
 
-from fracas.cues.extraction import Features, extract
 from fracas.settings import Settings
-from fracas.training.feature_cache import StoredTracks
+from fracas.signals.measurements import load_measurements, save_measurements
+from fracas.signals.measuring import measure
 from fracas.training.labels import Label
 from fracas.training.recipes import read_recipe
 from fracas.training.trainer import fit
@@ -29,14 +29,13 @@ def perturbed(rows: np.ndarray, random: np.random.Generator) -> np.ndarray:
 
 def main(film: Path, name: str, folder: Path) -> None:
     recipe, settings, random = read_recipe(name), Settings(), np.random.default_rng(0)
-    original = extract(film, recipe.signals, settings)
+    original = measure(film, recipe.used_signals, settings)
     per_copy = len(recipe.windows_of(original.timeline))
     features, labels = {}, []
     for copy in range(-(-WINDOWS[name] // per_copy)):
-        path, files = folder / str(copy), {signal: folder / f"{copy}-{signal}" for signal in original.tracks}
-        for signal, track in original.tracks.items():
-            safetensors.numpy.save_file({"spans": track.spans, "rows": perturbed(track.rows, random)}, files[signal])
-        features[path] = Features(original.timeline, StoredTracks(files))
+        tracks = {name: replace(track, rows=perturbed(track.rows, random)) for name, track in original.tracks.items()}
+        save_measurements(replace(original, tracks=tracks), path := folder / str(copy))
+        features[path] = load_measurements(path)
         # Random labels are the slowest case for an SVM: nearly every example becomes a support vector.
         labels += [
             Label(path, shot, random.random() < VIOLENT_SHARE, str(copy % FILMS), "")

@@ -9,9 +9,9 @@ from inputs import make
 from measuring import FRACAS, cost_of
 
 from fracas.analysis.analyzer import Analyzer
-from fracas.cues.encoder.towers import picture_tower, reference_picture
 from fracas.model.folder import load_model
 from fracas.settings import Settings
+from fracas.signals.encoder.towers import picture_tower, reference_picture
 
 CASES = {
     "1080p": ["default", "mm2013", "mediaeval2014"],
@@ -51,9 +51,9 @@ def compare(name: str, video: Path, scenedetect: str, repeats: int) -> None:
         ]
         print(f"{tool:14} {wall:6.2f} {cpu:7.2f} {peak:8.0f}" + "".join(f"{ratio:15.2f}" for ratio in ratios))
     for model in CASES[name]:
-        analyzer = Analyzer(load_model(model, Settings()), Settings())
-        duration = analyzer.analyze(video).video.duration
-        print(f"{model} stages:", ", ".join(f"{stage} {time:.2f} s" for stage, time in analyzer.stage_seconds.items()))
+        measured = Analyzer(load_model(model, Settings()), Settings()).measure(video)
+        duration = measured.timeline.duration
+        print(f"{model} stages:", ", ".join(f"{stage} {time:.2f} s" for stage, time in measured.stage_seconds.items()))
     over = median(
         each["default"].cpu / (each["ffmpeg"].cpu + look * duration / 2)
         for each, look in zip(rounds, looks, strict=True)

@@ -10,25 +10,27 @@ from sklearn.decomposition import sparse_encode
 import media
 from fracas.cues.audio_statistics import AudioStatistics
 from fracas.cues.audio_words import AudioWords
-from fracas.cues.block_motion import mean_block_motion
-from fracas.cues.colour import Colour, colourfulness
+from fracas.cues.colour import Colour
 from fracas.cues.dynamics import Dynamics
-from fracas.cues.encoder import towers, weights
-from fracas.cues.extraction import extract
-from fracas.cues.hog_hof import Orientations, sub_volumes
+from fracas.cues.hog_hof import sub_volumes
 from fracas.cues.sparse_coding import encode, pooled_code
-from fracas.cues.spectrum import Spectrum, mfcc
 from fracas.cues.violent_flows import ViolentFlows
 from fracas.media.sound import SoundChunk
 from fracas.settings import Settings
+from fracas.signals.colours import colourfulness
+from fracas.signals.encoder import towers, weights
+from fracas.signals.key_frame_motion import KeyFrameMotion
+from fracas.signals.measuring import measure
+from fracas.signals.orientations import Orientations
+from fracas.signals.spectrum import Spectrum, mfcc
 
 
 def rows_of(signal, tmp_path, frames):
-    return extract(media.write(tmp_path / "a.mp4", frames), [signal], Settings()).tracks[signal.name].rows
+    return measure(media.write(tmp_path / "a.mp4", frames), [signal()], Settings()).tracks[signal.name].rows
 
 
 def spectrum(samples, chunk):
-    signal = Spectrum(Settings())
+    signal = Spectrum().meter(Settings())
     for start in range(0, len(samples), chunk):
         signal.hear(SoundChunk(start / 16_000, samples[start : start + chunk].astype(np.float32), start > 0))
     return signal.finish()
@@ -65,7 +67,9 @@ def test_sparse_codes_are_orthogonal_matching_pursuit():
 @pytest.mark.parametrize(("shift", "length"), [((0, 0), 0), ((0, 2), 2), ((2, -2), 8**0.5)])
 def test_block_motion_is_the_length_of_the_shift(shift, length):
     grey = np.random.default_rng(0).integers(0, 255, (96, 160), np.uint8)
-    assert mean_block_motion(grey, np.roll(grey, shift, axis=(0, 1))) == pytest.approx(length, rel=0.05)
+    assert KeyFrameMotion().mean_block_motion(grey, np.roll(grey, shift, axis=(0, 1))) == pytest.approx(
+        length, rel=0.05
+    )
 
 
 def test_dynamics_ignore_the_camera(tmp_path):

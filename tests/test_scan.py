@@ -135,7 +135,7 @@ def test_a_film_replaced_by_an_unreadable_one_loses_its_lists_unless_they_were_e
 
 
 @pytest.mark.parametrize(
-    "version", ["fracas.exports.sidecars.READER_VERSION", "fracas.cues.encoder.weights.GRAPH_VERSION"]
+    "version", ["fracas.exports.sidecars.READER_VERSION", "fracas.signals.encoder.weights.GRAPH_VERSION"]
 )
 def test_a_new_reader_or_encoder_makes_a_sidecar_out_of_date(library, monkeypatch, version):
     def sidecars():

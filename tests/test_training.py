@@ -6,12 +6,12 @@ from sklearn.svm import SVC
 
 import fracas
 import media
-from fracas.cues.encoder.weights import encoder_folder
-from fracas.cues.extraction import extract
 from fracas.model.recipe import ClassifierRecipe
 from fracas.settings import Settings
+from fracas.signals.encoder.weights import encoder_folder
+from fracas.signals.measuring import measure
 from fracas.training.classifiers import Parameters, fit_classifier, undersample
-from fracas.training.feature_cache import cached_features
+from fracas.training.feature_cache import cached_measurements
 from fracas.training.folds import fold_numbers
 from fracas.training.progress import silent
 from fracas.training.recipes import read_recipe
@@ -125,8 +125,8 @@ def test_adapt_says_what_it_found(corpus, tmp_path):
 @pytest.mark.parametrize("name", ["default", "mm2013", "mediaeval2014"])
 def test_training_sees_the_features_that_analysis_sees(clip, name, tmp_path):
     (tmp_path / encoder_folder(Settings()).name).symlink_to(encoder_folder(Settings()))
-    signals, settings = read_recipe(name).signals, Settings(cache_dir=tmp_path)
-    fresh, cached = extract(clip, signals, settings), cached_features([clip], signals, settings, silent)[clip]
+    signals, settings = read_recipe(name).used_signals, Settings(cache_dir=tmp_path)
+    fresh, cached = measure(clip, signals, settings), cached_measurements([clip], signals, settings, silent)[clip]
     assert cached.timeline == fresh.timeline
     for signal, track in fresh.tracks.items():
         assert np.array_equal(cached.tracks[signal].rows, track.rows)

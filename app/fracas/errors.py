@@ -72,6 +72,10 @@ class UnknownModelError(ModelError):
     status = 422
 
 
+class MeasurementsError(FracasError):
+    code = "measurements-unusable"
+
+
 class SettingsError(FracasError):
     code = "invalid-settings"
 

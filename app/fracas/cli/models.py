@@ -30,8 +30,8 @@ def models(context: typer.Context) -> None:
 @app.command()
 def fetch() -> None:
     """Download and convert the picture encoder, so that nothing needs the network later."""
-    from fracas.cues.encoder.towers import picture_tower
-    from fracas.cues.encoder.weights import encoder_folder
+    from fracas.signals.encoder.towers import picture_tower
+    from fracas.signals.encoder.weights import encoder_folder
 
     settings = load_settings()
     picture_tower(settings)

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from fracas.cues.base import Arrays, Cue
-from fracas.cues.embedding import Embedding
+from fracas.signals.embedding import Embedding
 
 
 class Appearance(Cue):

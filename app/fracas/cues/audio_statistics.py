@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from fracas.cues.base import Arrays, Cue
-from fracas.cues.spectrum import Spectrum, mfcc
+from fracas.signals.spectrum import Spectrum, mfcc
 
 
 class AudioStatistics(Cue):

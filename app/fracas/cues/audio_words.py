@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import PositiveInt
 
 from fracas.cues.base import Arrays, Cue, sample_rows
-from fracas.cues.spectrum import Spectrum, mfcc
 from fracas.settings import Settings
+from fracas.signals.spectrum import Spectrum, mfcc
 
 BLOCK_FRAMES = 4096  # bounds the distance matrix in a long take
 

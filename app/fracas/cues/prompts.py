@@ -7,9 +7,9 @@ import numpy as np
 from pydantic import Field, PositiveFloat
 
 from fracas.cues.base import Arrays, Cue
-from fracas.cues.embedding import Embedding
-from fracas.cues.encoder.towers import embed_sentences
 from fracas.settings import Settings
+from fracas.signals.embedding import Embedding
+from fracas.signals.encoder.towers import embed_sentences
 
 Reason = Literal["fight", "gunfire", "weapon", "explosion", "crash", "injury"]
 Descriptions = Annotated[list[str], Field(min_length=1)]

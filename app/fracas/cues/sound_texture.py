@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from fracas.cues.base import Arrays, Cue
-from fracas.cues.spectrum import BANDS, Spectrum, levelled, mfcc
+from fracas.signals.spectrum import BANDS, Spectrum, levelled, mfcc
 
 SHAPE_COEFFICIENTS = 8  # the higher ones tell recordings and voices apart, not events
 

@@ -8,8 +8,8 @@ from pydantic import Field
 
 from fracas.cues.base import Arrays, Cue, sample_rows
 from fracas.cues.sparse_coding import SAMPLES_PER_ATOM, learn_dictionary, pooled_code
-from fracas.cues.spectrum import COEFFICIENTS, Spectrum, mfcc
 from fracas.settings import Settings
+from fracas.signals.spectrum import COEFFICIENTS, Spectrum, mfcc
 
 
 class SparseAudio(Cue):

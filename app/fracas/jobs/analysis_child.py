@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 import threading
+import time
 import zipfile
 from functools import cache
 from pathlib import Path
@@ -13,8 +14,10 @@ from queue import SimpleQueue
 from typing import Any
 
 from fracas.analysis.analyzer import Analyzer
+from fracas.analysis.scoring import score
 from fracas.analysis.thumbnails import Thumbnails
 from fracas.errors import DiskFullError, FracasError
+from fracas.files import printable
 from fracas.model.folder import load_model
 from fracas.settings import Settings
 
@@ -56,12 +59,14 @@ def main() -> None:
                 answer(done=None)
                 continue
             thumbnails = Thumbnails() if request["thumbnails"] else None
-            report = loaded.analyze(
-                Path(request["path"]), on_progress=lambda share: answer(progress=share), thumbnails=thumbnails
-            )
+            path = Path(request["path"])
+            measured = loaded.measure(path, on_progress=lambda share: answer(progress=share), thumbnails=thumbnails)
+            started = time.perf_counter()
+            report = score(measured, loaded.model, printable(path.name))
+            stage_seconds = {**measured.stage_seconds, "scoring": time.perf_counter() - started}
             if thumbnails:
                 _store(thumbnails.by_shot(report), Path(request["thumbnails"]))
-            answer(done={"report": report.model_dump_json(), "stage_seconds": loaded.stage_seconds})
+            answer(done={"report": report.model_dump_json(), "stage_seconds": stage_seconds})
         except FracasError as error:
             answer(error=type(error).__name__, detail=str(error))
 

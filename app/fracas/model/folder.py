@@ -21,7 +21,20 @@ from fracas.model.model import DataSource, Model, Thresholds, TrainedCue
 from fracas.model.recipe import Recipe
 from fracas.settings import Settings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+# Format 1 did not record its signals. They were these, all of version 1.
+FORMAT_1_SIGNALS = {
+    "spectrum": {"silence": 1e-5},
+    "embedding": {
+        "encoder": "google/siglip-base-patch16-224@7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
+        "unchanged_grey_levels": 10,
+    },
+    "key_frame_motion": {"block": 4, "reach": 3, "shift_cost": 2.0},
+    "object_motion": {},
+    "flow_changes": {"min_change": 0.01, "frozen_grey_levels": 3.0},
+    "orientations": {},
+    "colours": {},
+}
 MANIFEST, ARRAYS = "manifest.json", "arrays.safetensors"
 _PACKAGE = Path(__file__).parents[1]
 # The wheel carries the models inside the package; a checkout keeps them at its top.
@@ -33,6 +46,7 @@ class Manifest(BaseModel):
     arrays_sha256: str
     thresholds: Thresholds
     cue_versions: dict[str, int]
+    signal_versions: dict[str, int]
     recipe: Recipe
     credits: list[str]
     data: list[DataSource]
@@ -65,10 +79,14 @@ def load_model(name_or_folder: str | os.PathLike[str], settings: Settings) -> Mo
 
 def _read(folder: Path) -> Model:
     content = json.loads((folder / MANIFEST).read_bytes())
-    too_new = f"The model in {folder} was made by a newer Fracas. Upgrade Fracas to use it."
+    version = hashlib.sha256(json.dumps(content).encode()).hexdigest()[:12]
     if content["format_version"] > FORMAT_VERSION:
-        raise ModelError(too_new)
+        raise ModelError(f"The model in {folder} was made by a newer Fracas. Upgrade Fracas to use it.")
+    if content["format_version"] == 1:
+        content["signal_versions"] = dict.fromkeys(FORMAT_1_SIGNALS, 1)
+        content["recipe"]["signals"] = FORMAT_1_SIGNALS
     manifest = Manifest.model_validate(content)
+    _check_versions(manifest, folder)
     packed = (folder / ARRAYS).read_bytes()
     if hashlib.sha256(packed).hexdigest() != manifest.arrays_sha256:
         raise ValueError(f"{ARRAYS} does not match its checksum")
@@ -79,13 +97,22 @@ def _read(folder: Path) -> Model:
 
     cues = {}
     for name, cue in manifest.recipe.cues.items():
-        if manifest.cue_versions[name] > cue.features.version:
-            raise ModelError(too_new)
         cues[name] = TrainedCue(cue.features, under(f"cue.{name}.learned."), Classifier(**under(f"cue.{name}.svm.")))
     fusion = Fusion(arrays["fusion.centres"], arrays["fusion.spreads"], Classifier(**under("fusion.svm.")))
-    version = hashlib.sha256(json.dumps(content).encode()).hexdigest()[:12]
     name = printable(folder.name)
     return Model(manifest.recipe, cues, fusion, manifest.thresholds, manifest.data, manifest.credits, name, version)
+
+
+def _check_versions(manifest: Manifest, folder: Path) -> None:
+    recipe = manifest.recipe
+    parts = [(f"signal {each.name}", manifest.signal_versions[each.name], each.version) for each in recipe.used_signals]
+    parts += [(f"cue {name}", manifest.cue_versions[name], cue.features.version) for name, cue in recipe.cues.items()]
+    for part, trained_on, ours in parts:
+        if trained_on != ours:
+            remedy = "It needs a newer Fracas." if trained_on > ours else "Train it again."
+            raise ModelError(
+                f"The model in {folder} was trained on version {trained_on} of the {part}, not {ours}. {remedy}"
+            )
 
 
 def check_destination(folder: Path, *, overwrite: bool) -> None:
@@ -114,6 +141,7 @@ def save_model(model: Model, folder: Path, *, overwrite: bool = False) -> None:
         arrays_sha256=hashlib.sha256(packed).hexdigest(),
         thresholds=model.thresholds,
         cue_versions={name: cue.cue.version for name, cue in model.cues.items()},
+        signal_versions={signal.name: signal.version for signal in model.recipe.used_signals},
         recipe=model.recipe,
         credits=model.credits,
         data=model.data,

@@ -8,11 +8,11 @@ import numpy as np
 from pydantic import BaseModel, model_validator
 
 from fracas.cues.base import Arrays, Cue
-from fracas.cues.extraction import Features
-from fracas.media.spans import Span
+from fracas.errors import MeasurementsError
 from fracas.model.classifier import BLOCK_ROWS, Classifier
 from fracas.model.fusion import Fusion
 from fracas.model.recipe import Recipe
+from fracas.signals.measurements import Measurements
 
 Level = Literal["none", "low", "medium", "high"]
 LEVELS: tuple[Level, ...] = ("none", "low", "medium", "high")
@@ -62,9 +62,6 @@ class TrainedCue:
             )
         return scores
 
-    def windows(self, features: Features, spans: Sequence[Span]) -> list[np.ndarray]:
-        return self.cue.windows(features.tracks[self.cue.signal.name], spans)
-
 
 @dataclass(frozen=True)
 class Model:
@@ -76,3 +73,18 @@ class Model:
     credits: list[str] = field(default_factory=list)
     name: str = "unsaved"  # a stored model has its folder's name
     version: str = ""
+
+
+def cue_inputs(
+    measurements: Measurements, cues: dict[str, TrainedCue], recipe: Recipe
+) -> list[tuple[TrainedCue, list[np.ndarray]]]:
+    """Each cue with its rows in each of the recipe's windows."""
+    for signal in recipe.used_signals:
+        if (found := measurements.editions.get(signal.name, "none")) != signal.edition:
+            raise MeasurementsError(
+                f"The model needs the signal {signal.edition}, but the measurements have {found}. "
+                "Analyse the video again."
+            )
+    windows = recipe.windows_of(measurements.timeline)
+    tracks = {signal.name: measurements.tracks[signal.name] for signal in recipe.used_signals}
+    return [(each, each.cue.windows(tracks[each.cue.signal.name], windows)) for each in cues.values()]

@@ -7,7 +7,6 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, PositiveFlo
 from fracas.cues.appearance import Appearance
 from fracas.cues.audio_statistics import AudioStatistics
 from fracas.cues.audio_words import AudioWords
-from fracas.cues.base import Signal
 from fracas.cues.block_motion import BlockMotion
 from fracas.cues.colour import Colour
 from fracas.cues.dynamics import Dynamics
@@ -19,6 +18,8 @@ from fracas.cues.sparse_audio import SparseAudio
 from fracas.cues.violent_flows import ViolentFlows
 from fracas.media.spans import Span, split
 from fracas.media.timeline import Timeline
+from fracas.signals.base import Signal
+from fracas.signals.catalogue import Catalogue
 
 SoundCue = AudioStatistics | AudioWords | SparseAudio | SoundTexture | Loudness
 PictureCue = BlockMotion | Dynamics | ViolentFlows | HogHof | Colour | Prompts | Appearance
@@ -70,6 +71,7 @@ class Recipe(Section):
     seed: int = Field(0, ge=0, lt=2**32)
     windows: Literal["shots", "stretches"] | Annotated[float, Field(ge=0.2)]
     cues: dict[Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")], CueRecipe]
+    signals: Catalogue = Catalogue()
     fusion: FusionRecipe
     levels: LevelsRecipe = LevelsRecipe()
 
@@ -80,8 +82,8 @@ class Recipe(Section):
         return self
 
     @property
-    def signals(self) -> list[type[Signal]]:
-        return list(dict.fromkeys(cue.features.signal for cue in self.cues.values()))
+    def used_signals(self) -> list[Signal]:
+        return list(dict.fromkeys(getattr(self.signals, cue.features.signal.name) for cue in self.cues.values()))
 
     @property
     def fused_columns(self) -> list[int]:

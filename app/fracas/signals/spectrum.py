@@ -6,16 +6,16 @@ These match librosa's, which is not imported because it costs seconds of start-u
 from functools import cache
 
 import numpy as np
+from pydantic import PositiveFloat
 
-from fracas.cues.base import Signal
 from fracas.media.sound import SAMPLE_RATE, SoundChunk
 from fracas.settings import Settings
+from fracas.signals.base import Meter, Signal
 
 FRAME_SECONDS = 0.04
 FRAME_SAMPLES = round(FRAME_SECONDS * SAMPLE_RATE)
 BANDS = 40
 COEFFICIENTS = 13
-SILENCE = 1e-5  # below the last bit of 16-bit sound
 POWER_FLOOR = 1e-12  # fixed, so that levels do not depend on what else is in the chunk
 MFCC_FLOOR_DECIBELS = -80.0  # below this lies only what a codec did or did not keep
 
@@ -52,9 +52,16 @@ class Spectrum(Signal):
 
     name = "spectrum"
     from_sound = True
+    silence: PositiveFloat = 1e-5  # below the last bit of 16-bit sound
 
-    def __init__(self, settings: Settings) -> None:
-        super().__init__(settings)
+    def meter(self, settings: Settings) -> Meter:
+        return _SpectrumMeter(self.silence)
+
+
+class _SpectrumMeter(Meter):
+    def __init__(self, silence: float) -> None:
+        super().__init__()
+        self._silence = silence
         self._taper = np.hanning(FRAME_SAMPLES + 1)[:-1].astype(np.float32)
         self._left_over = np.empty(0, np.float32)
 
@@ -64,7 +71,7 @@ class Spectrum(Signal):
         count = len(samples) // FRAME_SAMPLES
         frames = samples[: count * FRAME_SAMPLES].reshape(count, FRAME_SAMPLES)
         self._left_over = samples[count * FRAME_SAMPLES :]
-        audible = np.flatnonzero(np.abs(frames).max(axis=1) > SILENCE)
+        audible = np.flatnonzero(np.abs(frames).max(axis=1) > self._silence)
         power = np.abs(np.fft.rfft(frames[audible] * self._taper)) ** 2 @ _mel_filters()
         decibels = 10 * np.log10(np.maximum(power, POWER_FLOOR))
         self.keep(start + (audible[:, None] + np.array([0, 1])) * FRAME_SECONDS, decibels.astype(np.float16))

@@ -8,7 +8,7 @@ from fracas.errors import TrainingError
 from fracas.model.model import Model
 from fracas.settings import Settings
 from fracas.training.calibration import calibrate
-from fracas.training.feature_cache import cached_features
+from fracas.training.feature_cache import cached_measurements
 from fracas.training.folds import label_folds
 from fracas.training.labels import LabelSet
 from fracas.training.outcomes import Outcome, bootstrap, judge, measure
@@ -37,9 +37,9 @@ def adapt(base: Model, sets: list[LabelSet], settings: Settings, progress: Progr
             f"Too little data: {violent} violent and {len(labels) - violent} non-violent labels. At least "
             f"{MIN_LABELS_PER_CLASS} of each are needed, and a few dozen from several videos are better."
         )
-    features = cached_features((row.path for row in labels), base.recipe.signals, settings, progress)
+    measured = cached_measurements((row.path for row in labels), base.recipe.used_signals, settings, progress)
     with threadpool_limits(1):
-        recordings = record(labels, features, base.cues, base.recipe)
+        recordings = record(labels, measured, base.cues, base.recipe)
 
     def fitted_to(some: list[Recording]) -> Model:
         fusion, thresholds = calibrate(some, base.recipe, base)

@@ -9,7 +9,7 @@ from fracas.errors import TrainingError
 from fracas.model.model import Model
 from fracas.settings import Settings
 from fracas.training.calibration import calibrate
-from fracas.training.feature_cache import cached_features
+from fracas.training.feature_cache import cached_measurements
 from fracas.training.folds import label_folds
 from fracas.training.labels import LabelSet
 from fracas.training.outcomes import Outcome, judge
@@ -47,9 +47,9 @@ def evaluate(
     recipe = model.recipe
     labels = [row for each in sets for row in each.rows]
     folds = {} if refit == "nothing" else label_folds(labels, recipe.seed)
-    features = cached_features((row.path for row in labels), recipe.signals, settings, progress)
+    measured = cached_measurements((row.path for row in labels), recipe.used_signals, settings, progress)
     with threadpool_limits(1):
-        recordings = [record(each.rows, features, model.cues, recipe) for each in sets]
+        recordings = [record(each.rows, measured, model.cues, recipe) for each in sets]
 
     def without(fold: str) -> Model:
         if refit == "fusion":
@@ -60,7 +60,7 @@ def evaluate(
         seen = {source.digest for source in model.data if source.role == "both"} & {each.digest for each in sets}
         keep = {name: cue for name, cue in model.cues.items() if recipe.cues[name].prefer_sound_files and not seen}
         rest = [replace(row, fold=None) for row in labels if folds[row.group] != fold]  # it deals inner folds itself
-        return fit(rest, [], features, recipe, settings, keep=keep)
+        return fit(rest, [], measured, recipe, settings, keep=keep)
 
     names = sorted(set(folds.values()))
     models = {fold: without(fold) for fold in progress(names, "Cross-validating", len(names))}
@@ -68,7 +68,7 @@ def evaluate(
     def outcome(recording: Recording) -> Outcome:
         tested = models[folds[recording.group]] if folds else model
         if refit == "cues":
-            recording = record(recording.labels, features, tested.cues, recipe)[0]
+            recording = record(recording.labels, measured, tested.cues, recipe)[0]
         if mute:
             recording = replace(recording, raw=recording.raw.copy())
             recording.raw[:, [cue.cue.signal.from_sound for cue in model.cues.values()]] = float("nan")

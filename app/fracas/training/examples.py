@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from fracas.cues.base import Cue
-from fracas.cues.extraction import Features
-from fracas.cues.spectrum import FRAME_SECONDS, POWER_FLOOR
 from fracas.media.spans import Span
 from fracas.model.recipe import Recipe
+from fracas.signals.measurements import Measurements
+from fracas.signals.spectrum import FRAME_SECONDS, POWER_FLOOR
 from fracas.training.labels import Label
 
 CROP_SECONDS = (0.8, 2.5)  # for recipes whose windows follow the shots
@@ -52,17 +52,19 @@ def label_of_each(spans: list[Span], labels: list[Label]) -> list[Label | None]:
     ]
 
 
-def window_examples(cue: Cue, labels: list[Label], features: dict[Path, Features], recipe: Recipe) -> Iterator[Example]:
+def window_examples(
+    cue: Cue, labels: list[Label], measured: dict[Path, Measurements], recipe: Recipe
+) -> Iterator[Example]:
     for path, own in by_file(labels).items():
-        spans = recipe.windows_of(features[path].timeline)
-        windows = cue.windows(features[path].tracks[cue.signal.name], spans)
+        spans = recipe.windows_of(measured[path].timeline)
+        windows = cue.windows(measured[path].tracks[cue.signal.name], spans)
         for rows, label in zip(windows, label_of_each(spans, own), strict=True):
             if label and len(rows):
                 yield Example(rows, label.violent, label.group)
 
 
 def sound_file_examples(
-    cue: Cue, labels: list[Label], features: dict[Path, Features], recipe: Recipe, *, mix: bool
+    cue: Cue, labels: list[Label], measured: dict[Path, Measurements], recipe: Recipe, *, mix: bool
 ) -> Iterator[Example]:
     """Window-sized crops of sound clips; those of a violent clip hold its peak.
 
@@ -74,7 +76,7 @@ def sound_file_examples(
     shortest, longest = (round(each / FRAME_SECONDS) for each in seconds)
     clips: list[tuple[Label, np.ndarray]] = []
     for path, own in by_file(labels).items():
-        clips += zip(own, features[path].tracks[cue.signal.name].within([row.extent for row in own]), strict=True)
+        clips += zip(own, measured[path].tracks[cue.signal.name].within([row.extent for row in own]), strict=True)
     backgrounds = [rows for label, rows in clips if mix and not label.violent and len(rows) >= longest]
     chances = np.array([len(rows) for rows in backgrounds]) / max(sum(map(len, backgrounds)), 1)
 

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from fracas.cues.extraction import Features
 from fracas.media.spans import Span, merge
 from fracas.media.timeline import Timeline
-from fracas.model.model import TrainedCue
+from fracas.model.model import TrainedCue, cue_inputs
 from fracas.model.recipe import Recipe
+from fracas.signals.measurements import Measurements
 from fracas.training.examples import by_file
 from fracas.training.labels import Label
 
@@ -61,13 +61,13 @@ class Recording:
 
 
 def record(
-    labels: list[Label], features: dict[Path, Features], cues: dict[str, TrainedCue], recipe: Recipe
+    labels: list[Label], measured: dict[Path, Measurements], cues: dict[str, TrainedCue], recipe: Recipe
 ) -> list[Recording]:
     recordings = []
     for path, own in by_file(labels).items():
-        timeline = features[path].timeline
+        timeline = measured[path].timeline
         windows = recipe.windows_of(timeline)
-        raw = np.column_stack([cue.score(cue.windows(features[path], windows)) for cue in cues.values()])
+        raw = np.column_stack([cue.score(rows) for cue, rows in cue_inputs(measured[path], cues, recipe)])
         groups = defaultdict(list)
         for label in own:
             groups[label.group].append(label)

@@ -9,16 +9,16 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from fracas.cues.base import Arrays
-from fracas.cues.extraction import Features
 from fracas.errors import TrainingError
 from fracas.model.classifier import Classifier
 from fracas.model.model import DataSource, Model, TrainedCue
 from fracas.model.recipe import CueRecipe, Recipe
 from fracas.settings import Settings
+from fracas.signals.measurements import Measurements
 from fracas.training.calibration import calibrate
 from fracas.training.classifiers import choose_parameters, fit_classifier, undersample
 from fracas.training.examples import sound_file_examples, window_examples
-from fracas.training.feature_cache import cached_features
+from fracas.training.feature_cache import cached_measurements
 from fracas.training.folds import label_folds
 from fracas.training.labels import Label, LabelSet
 from fracas.training.progress import Progress, silent
@@ -45,8 +45,8 @@ def train(
         raise TrainingError("The labels are all of one class. Training needs violent and non-violent ones.")
     if not held_out:
         label_folds(labels, recipe.seed)  # too few groups should fail before the long work
-    features = cached_features((row.path for row in labels + held_out), recipe.signals, settings, progress)
-    model = fit(labels, held_out, features, recipe, settings, progress)
+    measured = cached_measurements((row.path for row in labels + held_out), recipe.used_signals, settings, progress)
+    model = fit(labels, held_out, measured, recipe, settings, progress)
     data = [describe_source(each, "cues" if held_out else "both") for each in sets]
     return replace(model, data=data + [describe_source(each, "calibration") for each in calibration])
 
@@ -59,14 +59,14 @@ def describe_source(labels: LabelSet, role: Literal["cues", "calibration", "both
 def fit(
     labels: list[Label],
     held_out: list[Label],
-    features: dict[Path, Features],
+    measured: dict[Path, Measurements],
     recipe: Recipe,
     settings: Settings,
     progress: Progress = silent,
     keep: dict[str, TrainedCue] | None = None,
 ) -> Model:
     """Fusion is fitted to `held_out`, or without any to out-of-fold scores on `labels`. Cues in `keep` stay."""
-    videos = [row for row in labels if features[row.path].timeline.width]
+    videos = [row for row in labels if measured[row.path].timeline.width]
     folds = {} if held_out else label_folds(videos or labels, recipe.seed)
     fitted = {}
     # One thread per fit makes the result the same on any number of cores; the fits themselves run in parallel.
@@ -74,13 +74,13 @@ def fit(
         for name, cue in progress(recipe.cues.items(), "Fitting cues", len(recipe.cues)):
             kept = (keep or {}).get(name)
             fitted[name] = (
-                FittedCue(kept, {}) if kept else _fit_cue(name, cue, labels, folds, features, recipe, settings)
+                FittedCue(kept, {}) if kept else _fit_cue(name, cue, labels, folds, measured, recipe, settings)
             )
         cues = {name: each.final for name, each in fitted.items()}
-        recordings = record(held_out, features, cues, recipe)
+        recordings = record(held_out, measured, cues, recipe)
         for fold in progress(sorted(set(folds.values())), "Scoring held-out folds", len(set(folds.values()))):
             unseen = {name: each.without_fold.get(fold, each.final) for name, each in fitted.items()}
-            recordings += record([row for row in videos if folds[row.group] == fold], features, unseen, recipe)
+            recordings += record([row for row in videos if folds[row.group] == fold], measured, unseen, recipe)
         if not recordings:
             raise TrainingError("Fusion is fitted to video, and the labels name only sound files. Add some videos.")
         return Model(recipe, cues, *calibrate(recordings, recipe))
@@ -91,7 +91,7 @@ def _fit_cue(
     cue: CueRecipe,
     labels: list[Label],
     folds: dict[str, str],
-    features: dict[Path, Features],
+    measured: dict[Path, Measurements],
     recipe: Recipe,
     settings: Settings,
 ) -> FittedCue:
@@ -99,11 +99,11 @@ def _fit_cue(
         learned: Arrays = cue.features.learn([], recipe.seed, settings)
         return FittedCue(TrainedCue(cue.features, learned, Classifier.linear(np.ones(1), 0.0)), {})
 
-    sounds = [row for row in labels if cue.features.signal.from_sound and not features[row.path].timeline.width]
-    examples = list(sound_file_examples(cue.features, sounds, features, recipe, mix=cue.mix_sound_files))
+    sounds = [row for row in labels if cue.features.signal.from_sound and not measured[row.path].timeline.width]
+    examples = list(sound_file_examples(cue.features, sounds, measured, recipe, mix=cue.mix_sound_files))
     if not (cue.prefer_sound_files and len({example.violent for example in examples}) == 2):
-        videos = [row for row in labels if features[row.path].timeline.width]
-        examples += window_examples(cue.features, videos, features, recipe)
+        videos = [row for row in labels if measured[row.path].timeline.width]
+        examples += window_examples(cue.features, videos, measured, recipe)
     violent = np.array([example.violent for example in examples], bool)
     if violent.all() or not violent.any():
         needs = "sound" if cue.features.signal.from_sound else "picture"

@@ -8,10 +8,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from fracas.cues.encoder import weights
 from fracas.errors import ModelError
 from fracas.files import write_atomically
 from fracas.settings import Settings
+from fracas.signals.encoder import weights
 
 SIDE, PATCH = 224, 16
 REFERENCE = Path(__file__).with_name("reference.json")  # the float32 embedding of reference_picture()
@@ -71,7 +71,7 @@ def embed_sentences(sentences: list[str], settings: Settings) -> np.ndarray:
     if missing := [sentence for sentence, path in paths.items() if not path.is_file()]:
         from tokenizers import Tokenizer
 
-        from fracas.cues.encoder.graph import TOKENS, text_tower
+        from fracas.signals.encoder.graph import TOKENS, text_tower
 
         tokenizer = Tokenizer.from_file(str(weights.published_file("tokenizer.json", settings))).compile()
         tower = Tower(text_tower(weights.open_tensors(settings)), threads=settings.threads)

@@ -10,7 +10,7 @@ from fracas.files import write_atomically
 from fracas.settings import Settings
 
 if TYPE_CHECKING:
-    from fracas.cues.encoder.graph import Precision, Tensors
+    from fracas.signals.encoder.graph import Precision, Tensors
 
 REPOSITORY = "google/siglip-base-patch16-224"
 REVISION = "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed"
@@ -80,7 +80,7 @@ def vision_graphs(settings: Settings) -> list[Path]:
 def _convert(paths: "dict[Precision, Path]", settings: Settings) -> None:
     from filelock import FileLock
 
-    from fracas.cues.encoder.graph import vision_tower
+    from fracas.signals.encoder.graph import vision_tower
 
     encoder_folder(settings).mkdir(parents=True, exist_ok=True)
     with FileLock(encoder_folder(settings) / "convert.lock"):

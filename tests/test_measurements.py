@@ -1,0 +1,87 @@
+"""Scoring needs only the stored measurements, and only those that the model was trained on."""
+
+import json
+import shutil
+import zipfile
+from dataclasses import replace
+
+import pytest
+
+import fracas
+from fracas.analysis.analyzer import Analyzer
+from fracas.analysis.scoring import score
+from fracas.errors import MeasurementsError, ModelError
+from fracas.model.folder import SHIPPED, load_model, save_model
+from fracas.settings import Settings
+from fracas.signals.measurements import load_measurements, save_measurements
+
+
+def stored(video, model, path):
+    save_measurements(Analyzer(model, Settings()).measure(video), path)
+    return path
+
+
+def with_signal(model, name, **settings):
+    signals = model.recipe.signals
+    signals = signals.model_copy(update={name: getattr(signals, name).model_copy(update=settings)})
+    return replace(model, recipe=model.recipe.model_copy(update={"signals": signals}))
+
+
+def edited_model(tmp_path, edit):
+    folder = shutil.copytree(SHIPPED / "default", tmp_path / "default")
+    manifest = json.loads((folder / "manifest.json").read_text())
+    edit(manifest)
+    (folder / "manifest.json").write_text(json.dumps(manifest))
+    return folder
+
+
+@pytest.mark.parametrize("name", ["default", "mm2013", "mediaeval2014"])
+@pytest.mark.parametrize("video", ["clip", "tiny"])
+def test_stored_measurements_give_the_first_report_exactly(request, tmp_path, name, video):
+    model, video = load_model(name, Settings()), request.getfixturevalue(video)
+    assert score(load_measurements(stored(video, model, tmp_path / "m")), model, video.name) == fracas.analyze(
+        video, name
+    )
+
+
+def test_a_model_gets_its_own_signal_settings_and_no_others(tmp_path, clip):
+    usual = load_model("mm2013", Settings())
+    save_model(with_signal(usual, "key_frame_motion", reach=1), tmp_path / "near")
+    near = load_model(tmp_path / "near", Settings())
+    assert fracas.analyze(clip, tmp_path / "near").shots != fracas.analyze(clip, "mm2013").shots
+    measurements = load_measurements(stored(clip, usual, tmp_path / "m"))
+    for model, signal in ((near, "key_frame_motion"), (load_model("default", Settings()), "object_motion")):
+        with pytest.raises(MeasurementsError, match=signal):
+            score(measurements, model)
+
+
+def test_a_model_for_another_encoder_is_refused():
+    with pytest.raises(ModelError, match="other@1"):
+        Analyzer(with_signal(load_model("default", Settings()), "embedding", encoder="other@1"), Settings())
+
+
+@pytest.mark.parametrize(("versions", "part"), [("signal_versions", "embedding"), ("cue_versions", "motion")])
+@pytest.mark.parametrize(("step", "remedy"), [(-1, "Train it again"), (1, "newer Fracas")])
+def test_a_model_of_another_signal_or_cue_version_is_refused(tmp_path, versions, part, step, remedy):
+    folder = edited_model(tmp_path, lambda manifest: manifest[versions].update({part: manifest[versions][part] + step}))
+    with pytest.raises(ModelError, match=f"{part}.*{remedy}"):
+        load_model(folder, Settings())
+
+
+def test_a_model_folder_of_format_1_scores_as_it_did(tmp_path, clip):
+    def as_format_1(manifest):
+        del manifest["signal_versions"], manifest["recipe"]["signals"]
+        manifest["format_version"] = 1
+
+    assert fracas.analyze(clip, edited_model(tmp_path, as_format_1)).windows == fracas.analyze(clip).windows
+
+
+def test_damaged_or_newer_measurements_are_refused(tmp_path, tiny):
+    path = stored(tiny, load_model("mm2013", Settings()), tmp_path / "m")
+    path.write_bytes(path.read_bytes()[:-30])
+    with pytest.raises(MeasurementsError, match="damaged"):
+        load_measurements(path)
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("header.json", '{"format_version": 99}')
+    with pytest.raises(MeasurementsError, match="newer"):
+        load_measurements(path)

@@ -25,8 +25,14 @@ groups:
         labels: {severity: warning}
         annotations: {summary: A job has waited over six hours. Add workers.}
 
+      - alert: FracasDiskLow
+        expr: min(fracas_disk_free_bytes) < 2e9
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: The data folder has under 2 GB free.}
+
       - alert: FracasAnalysesBreaking
-        expr: sum by (cause) (increase(fracas_failures_total{cause=~"analysis-.*|worker-lost|disk-full"}[1h])) > 0
+        expr: sum by (cause) (increase(fracas_failures_total{cause=~"analysis-.*|worker-lost|disk-full|upload-lost|internal-error"}[1h])) > 0
         labels: {severity: warning}
         annotations: {summary: "Jobs are failing with {{ $labels.cause }}."}
 

@@ -10,7 +10,8 @@ from servers import free_port
 
 
 def find_pg_ctl():
-    return shutil.which("pg_ctl") or max(Path("/usr/lib/postgresql").glob("*/bin/pg_ctl"), default=None)
+    found = shutil.which("pg_ctl")
+    return Path(found).resolve() if found else max(Path("/usr/lib/postgresql").glob("*/bin/pg_ctl"), default=None)
 
 
 class Postgres:

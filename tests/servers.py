@@ -9,6 +9,7 @@ import subprocess
 import sys
 import threading
 import time
+import uuid
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -46,7 +47,7 @@ def fracas(*arguments, cwd=None, **settings):
 class Process:
     def __init__(self, folder, *command, **settings):
         self.data = folder / "data"
-        self.log_path = folder / f"{time.monotonic_ns()}.log"
+        self.log_path = folder / f"{uuid.uuid4().hex}.log"
         defaults = {"data_dir": self.data, "model": "mm2013", "threads": 1, "worker_timeout_seconds": 5}
         with self.log_path.open("w") as log:
             arguments = [*FRACAS, *(command or ["serve"]), "--port", "0"]
@@ -111,19 +112,28 @@ def is_gone(process):
 def mock_server(handle):
     """Yields its host and port. `handle(request)` answers with request.reply(status, body, headers)."""
 
+    closed = threading.Event()
+
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            handle(self)
+            with suppress(ConnectionError):
+                handle(self)
 
         do_POST = do_GET
 
         def reply(self, status, body=b"", headers=None):
             self.send_response(status)
             for name, value in ({"Content-Length": len(body)} | (headers or {})).items():
-                self.send_header(name, value)
+                if value is not None:
+                    self.send_header(name, value)
             self.end_headers()
             self.wfile.write(body)
+
+        def drip(self, opening):
+            self.wfile.write(opening)
+            while not closed.wait(0.1):
+                self.wfile.write(b"x")
 
         def log_message(self, *_):
             pass
@@ -131,4 +141,19 @@ def mock_server(handle):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         yield f"127.0.0.1:{server.server_port}"
+        closed.set()
         server.shutdown()
+
+
+def problem(response):
+    assert response.headers["content-type"] == "application/problem+json"
+    assert response.json()["detail"]
+    return response.status_code, response.json()["type"].removeprefix("urn:fracas:problem:")
+
+
+def begin_upload(server, path, length, headers=""):
+    """A connection whose request has its headers sent and its body still to come."""
+    url = httpx.URL(server.url)
+    connection = socket.create_connection((url.host, url.port), timeout=30)
+    connection.sendall(f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\n{headers}\r\n".encode())
+    return connection

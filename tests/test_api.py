@@ -3,7 +3,6 @@ import io
 import json
 import os
 import shutil
-import socket
 import subprocess
 import sys
 
@@ -14,7 +13,7 @@ import fracas
 import media
 from fracas.settings import Settings
 from fracas.training.labels import read_label_sets
-from servers import Process, eventually
+from servers import Process, begin_upload, eventually, problem
 from servers import fracas as run
 
 
@@ -31,20 +30,6 @@ def server(tmp_path_factory, roots):
     process = Process(tmp_path_factory.mktemp("server"), media_roots=roots)
     yield process
     assert process.stop() == 0
-
-
-def problem(response):
-    assert response.headers["content-type"] == "application/problem+json"
-    assert response.json()["detail"]
-    return response.status_code, response.json()["type"].removeprefix("urn:fracas:problem:")
-
-
-def begin_upload(server, path, length, headers=""):
-    """A connection whose request has its headers sent and its body still to come."""
-    url = httpx.URL(server.url)
-    connection = socket.create_connection((url.host, url.port), timeout=30)
-    connection.sendall(f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\n{headers}\r\n".encode())
-    return connection
 
 
 @pytest.mark.parametrize("model", ["default", "mm2013", "mediaeval2014"])
@@ -92,6 +77,20 @@ def test_bad_input_gets_a_problem_that_names_the_cause(server, clip, tmp_path):
     assert post("/v1/jobs", json={}) == post("/v1/jobs", json={"url": "file:///etc/hostname"}) == invalid
     assert problem(server.http.get("/v1/jobs/unknown")) == problem(server.http.get("/nothing")) == (404, "not-found")
     assert server.videos_held() == []
+
+
+def test_a_parameter_that_would_be_ignored_is_refused(server, tiny):
+    job_id = server.ended(server.submit(tiny))["id"]
+    refusals = {
+        "minlevel": server.report(job_id, minlevel="low"),
+        "min_level": server.report(job_id, min_level=["low", "high"]),
+        "level": server.http.get("/v1/jobs?level=high"),
+        "wait": server.http.post("/v1/jobs?wait=1", content=tiny.read_bytes()),
+        "format": server.http.post("/v1/analyze", files={"file": tiny.read_bytes()}, data={"format": "edl"}),
+    }
+    for name, response in refusals.items():
+        assert (problem(response), response.json()["detail"].partition(":")[0]) == ((422, "invalid-request"), name)
+    eventually(lambda: not server.videos_held())
 
 
 def test_a_job_from_start_to_deletion(server, clip):

@@ -63,6 +63,15 @@ def test_a_dead_workers_job_goes_to_another(start, database_url, film, check_end
     assert 'fracas_jobs_total{outcome="succeeded"} 1.0' in survivor.http.get("/metrics").text
 
 
+def test_the_metrics_show_a_job_waiting_when_its_only_worker_dies(start, film):
+    api, worker = start("serve", "--no-worker", worker_timeout_seconds=2), start("worker", worker_timeout_seconds=2)
+    api.under_way(api.submit(film, model="default"))
+    eventually(lambda: "fracas_jobs_running 1.0" in api.http.get("/metrics").text)
+    worker.stop(signal.SIGKILL)
+    fires = {"fracas_jobs_running 0.0", 'fracas_queue_depth{queue="jobs"} 1.0'}  # FracasNoWorker's condition
+    eventually(lambda: fires <= set(api.http.get("/metrics").text.splitlines()))
+
+
 def test_sigterm_hands_a_job_back_without_using_up_its_attempts(start, database_url, film, check_ended_once):
     servers = [start(database_url=database_url, shutdown_seconds=0, worker_timeout_seconds=600)]
     job_id = servers[0].submit(film)

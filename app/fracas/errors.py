@@ -1,5 +1,7 @@
 """Every failure that Fracas can explain. `code` is the stable name that API clients see."""
 
+import errno
+import logging
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -19,6 +21,22 @@ class FracasError(Exception):
     code = "internal-error"
     status = 500
     retryable = False
+
+    def __init__(self, message: str, retry_after: float = 0) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after  # seconds, if a peer has asked for a pause
+
+
+def explained(error: Exception) -> FracasError:
+    """Any exception as one of ours. One that nobody foresaw is logged with its traceback."""
+    if isinstance(error, FracasError):
+        return error
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return DiskFullError("The data folder's disk is full. Delete jobs or free some space, then try again.")
+    if isinstance(error, MemoryError):
+        return AnalysisLimitError("The machine ran out of memory. Send a smaller picture or add memory.")
+    logging.getLogger(__name__).error("an unexpected fault", exc_info=error)
+    return FracasError(f"Fracas failed unexpectedly ({type(error).__name__}). Its log has the cause.")
 
 
 class MediaError(FracasError):
@@ -113,6 +131,11 @@ class ConflictError(FracasError):
     status = 409
 
 
+class DownloadRefusedError(FracasError):
+    code = "download-failed"
+    status = 502
+
+
 class RetryableError(FracasError):
     retryable = True
 
@@ -120,6 +143,16 @@ class RetryableError(FracasError):
 class DownloadError(RetryableError):
     code = "download-failed"
     status = 502
+
+
+class TooSlowError(RetryableError):
+    code = "too-slow"
+    status = 408
+
+
+class UploadLostError(RetryableError):
+    code = "upload-lost"
+    status = 503
 
 
 class WorkerLostError(RetryableError):
@@ -139,3 +172,15 @@ class DiskFullError(RetryableError):
 class UnavailableError(RetryableError):
     code = "unavailable"
     status = 503
+
+
+class OutageError(RetryableError):
+    """The database cannot be used for now."""
+
+
+class DatabaseAwayError(OutageError, UnavailableError):
+    pass
+
+
+class DatabaseFullError(OutageError, DiskFullError):
+    pass

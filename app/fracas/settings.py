@@ -48,8 +48,9 @@ class Settings(BaseSettings):
     api_keys: Annotated[list[str], NoDecode, CommaSeparated] = Field([], repr=False)
     media_roots: Annotated[list[Path], NoDecode, CommaSeparated] = []
     allowed_hosts: Annotated[list[str], NoDecode, CommaSeparated] = []
-    webhook_secret: str | None = Field(None, repr=False)
+    webhook_secret: Annotated[list[str], NoDecode, CommaSeparated] = Field([], repr=False)
     webhook_delays: Annotated[list[NonNegativeFloat], NoDecode, CommaSeparated] = [5, 30, 300, 1800, 7200, 21600, 43200]
+    download_delays: Annotated[list[NonNegativeFloat], NoDecode, CommaSeparated] = [10, 60, 600, 3600]
 
     max_file_size: ByteSize = ByteSize(50 * 10**9)
     max_video_hours: PositiveFloat = 12
@@ -58,6 +59,8 @@ class Settings(BaseSettings):
     min_free_disk: ByteSize = ByteSize(10**9)
     max_analysis_memory: ByteSize = ByteSize(4 * 10**9)
     max_analysis_hours: PositiveFloat = 24
+    stall_seconds: PositiveFloat = 60
+    min_transfer_rate: ByteSize = Field(ByteSize(10**4), gt=0)
     retention_days: PositiveFloat | None = None
 
     shutdown_seconds: NonNegativeFloat = 5
@@ -65,10 +68,10 @@ class Settings(BaseSettings):
 
     @field_validator("webhook_secret")
     @classmethod
-    def _check_secret(cls, secret: str | None) -> str | None:
-        if secret is not None and len(base64.b64decode(secret.removeprefix("whsec_"), validate=True)) < 24:
+    def _check_secrets(cls, secrets: list[str]) -> list[str]:
+        if any(len(base64.b64decode(secret.removeprefix("whsec_"), validate=True)) < 24 for secret in secrets):
             raise ValueError("must be whsec_ followed by at least 24 random bytes in base64")
-        return secret
+        return secrets
 
 
 def load_settings() -> Settings:

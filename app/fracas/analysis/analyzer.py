@@ -7,6 +7,7 @@ from fracas.analysis.report import Report
 from fracas.analysis.scoring import score
 from fracas.analysis.thumbnails import Thumbnails
 from fracas.files import printable
+from fracas.media.footage import Footage
 from fracas.model.model import Model
 from fracas.settings import Settings
 from fracas.signals.measurements import Measurements
@@ -21,10 +22,14 @@ class Analyzer:
             signal.meter(settings).close()  # so that a missing encoder stops start-up, not the first video
 
     def measure(
-        self, path: Path, *, on_progress: Callable[[float], None] = lambda _: None, thumbnails: Thumbnails | None = None
+        self,
+        video: Path | Footage,
+        *,
+        on_progress: Callable[[float], None] = lambda _: None,
+        thumbnails: Thumbnails | None = None,
     ) -> Measurements:
         signals, on_stretch = self.model.recipe.used_signals, thumbnails.see if thumbnails else lambda _: None
-        return measure(path, signals, self.settings, on_stretch=on_stretch, on_progress=on_progress)
+        return measure(video, signals, self.settings, on_stretch=on_stretch, on_progress=on_progress)
 
     def analyze(self, path: Path, *, on_progress: Callable[[float], None] = lambda _: None) -> Report:
         return score(self.measure(path, on_progress=on_progress), self.model, printable(path.name))

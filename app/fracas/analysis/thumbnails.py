@@ -1,11 +1,15 @@
 """One small picture per shot, taken as the video streams by."""
 
+import io
+import zipfile
 from bisect import bisect_right
+from pathlib import Path
 
 import cv2
 
 from fracas.analysis.ranking import windows_in
 from fracas.analysis.report import Report
+from fracas.files import write_atomically
 from fracas.media.stretches import Stretch
 
 LONG_SIDE = 192
@@ -26,12 +30,13 @@ class Thumbnails:
         self._jpegs.append(cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes())
         self._end = stretch.end
 
-    def by_shot(self, report: Report) -> dict[int, bytes]:
-        """JPEGs by shot index, each from the shot's highest window. A shot without picture has none."""
-        chosen = {}
-        for shot in report.shots:
-            top = max(windows_in(report.windows or [], shot.start, shot.end), key=lambda window: window.score)
-            middle = (top.start + top.end) / 2
-            if self._starts[0] <= middle <= self._end:
-                chosen[shot.index] = self._jpegs[bisect_right(self._starts, middle) - 1]
-        return chosen
+    def save(self, report: Report, path: Path) -> None:
+        """A zip of JPEGs by shot index, each from the shot's highest window. A shot without picture has none."""
+        packed = io.BytesIO()
+        with zipfile.ZipFile(packed, "w") as archive:
+            for shot in report.shots:
+                top = max(windows_in(report.windows or [], shot.start, shot.end), key=lambda window: window.score)
+                middle = (top.start + top.end) / 2
+                if self._starts[0] <= middle <= self._end:
+                    archive.writestr(f"{shot.index}.jpg", self._jpegs[bisect_right(self._starts, middle) - 1])
+        write_atomically(path, packed.getvalue())

@@ -3,13 +3,14 @@
 from importlib.metadata import version
 from pathlib import Path
 
-from fastapi import FastAPI, Response
+from fastapi import Depends, FastAPI, Response
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
 from fracas.api import problems
 from fracas.api.access import AccessControl
 from fracas.api.observation import Observation
+from fracas.api.parameters import refuse_unknown_parameters
 from fracas.api.routes import analyze, jobs, operations, review
 from fracas.api.service import Service
 
@@ -33,7 +34,7 @@ def create_app(service: Service, *, api: bool) -> FastAPI:
     app.add_middleware(Observation)
     if api:
         for routes in (analyze, jobs, review):
-            app.include_router(routes.router)
+            app.include_router(routes.router, dependencies=[Depends(refuse_unknown_parameters)])
         app.mount("/static", StaticFiles(directory=STATIC))
 
         @app.get("/", include_in_schema=False)

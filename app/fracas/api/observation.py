@@ -10,9 +10,9 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from fracas.api.problems import CLIENT_WENT_AWAY, problem_response
-from fracas.errors import FracasError
+from fracas.errors import explained
 from fracas.jobs.job import Problem
-from fracas.jobs.logs import log_context
+from fracas.logs import log_context
 
 REQUESTS = Counter("fracas_http_requests", "HTTP requests.", ["method", "route", "status"])
 LATENCY = Histogram(
@@ -43,13 +43,10 @@ class Observation:
         with log_context(request_id=request_id):
             try:
                 await self.app(scope, receive, send_with_id)
-            except Exception:
-                log.exception("request failed")
+            except Exception as error:
+                problem = Problem.of(explained(error))
                 if status is None:
-                    fault = FracasError(
-                        f"Fracas failed unexpectedly. Its log has the cause under request {request_id}."
-                    )
-                    await problem_response(Problem.of(fault))(scope, receive, send_with_id)
+                    await problem_response(problem)(scope, receive, send_with_id)
             finally:
                 _record(scope, status or CLIENT_WENT_AWAY, time.perf_counter() - started)
 

@@ -9,12 +9,16 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from fracas.errors import FracasError, InvalidRequestError, UnavailableError
-from fracas.jobs.database import OUTAGES
+from fracas.errors import FracasError, InvalidRequestError
 from fracas.jobs.job import Problem
 
 MEDIA_TYPE = "application/problem+json"
-HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "30"}, 503: {"Retry-After": "5"}}
+HEADERS = {
+    401: {"WWW-Authenticate": "Bearer"},
+    408: {"Connection": "close"},
+    429: {"Retry-After": "30"},
+    503: {"Retry-After": "5"},
+}
 CLIENT_WENT_AWAY = 499
 DOCUMENTED: dict[int | str, dict[str, Any]] = {
     status: {"description": text, "content": {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}}
@@ -34,12 +38,10 @@ async def _respond(request: Request, error: Exception) -> Response:
         return Response(status_code=CLIENT_WENT_AWAY)
     if isinstance(error, RequestValidationError):
         error = InvalidRequestError("; ".join(f"{problem['loc'][-1]}: {problem['msg']}" for problem in error.errors()))
-    if isinstance(error, OUTAGES):
-        error = UnavailableError("The database is unreachable. Try again shortly.")
     assert isinstance(error, FracasError)
     return problem_response(Problem.of(error))
 
 
 def answer_with_problems(app: FastAPI) -> None:
-    for kind in (FracasError, HTTPException, RequestValidationError, ClientDisconnect, *OUTAGES):
+    for kind in (FracasError, HTTPException, RequestValidationError, ClientDisconnect):
         app.add_exception_handler(kind, _respond)

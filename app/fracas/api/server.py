@@ -13,8 +13,8 @@ from fracas.api.access import is_loopback
 from fracas.api.app import create_app
 from fracas.api.service import Service
 from fracas.errors import SettingsError
-from fracas.jobs.logs import log_as_json
 from fracas.jobs.metrics import QueueCollector
+from fracas.logs import log_as_json
 from fracas.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -26,7 +26,7 @@ def run(settings: Settings, host: str, port: int, *, api: bool, worker: bool) ->
     log_as_json(settings.log_level)
     listener = _bind(host, port)  # first, so that a port in use stops start-up before any job is taken
     service = Service(settings, worker=worker)
-    REGISTRY.register(QueueCollector(service.store.database))
+    REGISTRY.register(QueueCollector(service.storage))
 
     class Server(uvicorn.Server):
         def handle_exit(self, sig: int, frame: FrameType | None) -> None:
@@ -54,7 +54,7 @@ def run(settings: Settings, host: str, port: int, *, api: bool, worker: bool) ->
     finally:
         service.stop()
     log.info("stopped")
-    os._exit(0)  # a thread may still be blocked on a stalled download whose job has been handed back
+    os._exit(0)  # a thread may still be waiting for a webhook's receiver
 
 
 def _bind(host: str, port: int) -> socket.socket:

@@ -13,6 +13,7 @@ from fracas.jobs.worker import Worker
 from fracas.model.folder import load_model, model_folders
 from fracas.model.model import Model
 from fracas.settings import Settings
+from fracas.storage import Storage
 
 
 class Service:
@@ -22,8 +23,9 @@ class Service:
         self.settings = settings
         self.models = {name: load_model(name, settings) for name in model_folders(settings)}
         self.default_model = load_model(settings.model, settings).name
-        self.store = JobStore(settings)
-        self.heartbeat = Heartbeat(self.store.database, settings.worker_timeout_seconds)
+        self.storage = Storage(settings)
+        self.store = JobStore(self.storage)
+        self.heartbeat = Heartbeat(self.storage)
         self._worker = Worker(self.store, self.heartbeat.id, self.default_model) if worker else None
         self.stop_by = math.inf  # on the monotonic clock, once told to stop
 
@@ -40,6 +42,7 @@ class Service:
         if self._worker:
             self._worker.stop(max(self.stop_by - time.monotonic(), 0))
         self.heartbeat.stop()
+        self.storage.database.flush()
 
 
 async def _service(request: Request) -> Service:

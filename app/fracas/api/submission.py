@@ -4,20 +4,25 @@ import hashlib
 import logging
 import re
 import uuid
+from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
 from fastapi import Request
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from fracas.api.parameters import check_names
 from fracas.api.service import Service
-from fracas.api.uploads import MAX_FORM_BYTES, receive_upload
-from fracas.errors import InvalidRequestError, describe_invalid
+from fracas.api.uploads import MAX_FORM_BYTES, paced_body, receive_upload
+from fracas.errors import InvalidRequestError, OutageError, describe_invalid
 from fracas.files import printable
-from fracas.jobs.database import OUTAGES, jobs
-from fracas.jobs.job import Job, NewJob, SourceKind
-from fracas.jobs.outbound import parse_url
-from fracas.jobs.sources import resolve_path
+from fracas.jobs.job import Job, NewJob
+from fracas.network.addresses import parse_url
+from fracas.network.credentials import without_signature
+from fracas.sources.http import HttpFile
+from fracas.sources.local import LibraryFile, resolve_path
+from fracas.sources.room import check_room
+from fracas.storage.tables import SourceKind
 
 Text = Annotated[str, Field(max_length=512, pattern=r"^[^\x00]*$")]
 LongText = Annotated[str, Field(max_length=8192, pattern=r"^[^\x00]*$")]
@@ -62,61 +67,70 @@ def request_body(*, remote: bool) -> dict[str, Any]:
     return {"requestBody": {"required": True, "content": content}}
 
 
+@dataclass(frozen=True)
+class _Arrival:
+    """What a request's body has brought."""
+
+    options: dict[str, str]
+    name: str
+    kind: SourceKind
+    location: str
+    identities: tuple[str, ...]  # of its content
+
+
 async def submit(
     request: Request, service: Service, options: VideoOptions, *, key: str | None = None, waited: bool = False
 ) -> Job:
     """Whatever can be refused without the body is refused before it is read."""
-    store, job_id = service.store, uuid.uuid4().hex
+    job_id, keep_upload = uuid.uuid4().hex, False
     given = options.model_dump(include=set(JobOptions.model_fields), exclude_none=True)
     _check(JobOptions(**given), service)
-    if not (key and await run_in_threadpool(store.find, jobs.c.idempotency_key == key)):
-        await run_in_threadpool(store.check_queue, waited=waited)
-
-    upload_path = store.storage.upload(job_id, service.heartbeat.id)
-    keep_upload = False
+    await run_in_threadpool(service.store.check_queue, waited=waited, key=key)
     try:
-        kind: SourceKind
-        if request.headers.get("content-type", "").lower().startswith("application/json"):
-            if waited:
-                raise InvalidRequestError("This call takes the video itself. Send a url or a path to /v1/jobs.")
-            remote = await _read_json(request)
-            merged = JobOptions(**given | remote.model_dump(exclude={"url", "path"}, exclude_none=True))
-            kind, source, name = await run_in_threadpool(_locate, remote, service)
-            content = f"{kind} {source}"
+        if not request.headers.get("content-type", "").lower().startswith("application/json"):
+            arrival = await _receive_upload(request, service, job_id, VideoOptions if waited else JobOptions)
+        elif waited:
+            raise InvalidRequestError("This call takes the video itself. Send a url or a path to /v1/jobs.")
         else:
-            upload = await receive_upload(request, upload_path, store.storage)
-            accepted = (VideoOptions if waited else JobOptions).model_fields
-            merged = JobOptions(**given | {name: text for name, text in upload.fields.items() if name in accepted})
-            kind, source, name, content = "upload", "", upload.name or "", upload.digest.hexdigest()
+            arrival = await run_in_threadpool(_locate, await _read_json(request, service), service)
+        merged = JobOptions(**given | arrival.options)
         _check(merged, service)
-        model, name = service.model(merged.model), _base_name(merged.name or name)
-        request_text = repr((content, name, model.name, merged.reference, merged.callback_url))
+        model, name = service.model(merged.model), _base_name(merged.name or arrival.name)
+        callback = merged.callback_url and without_signature(merged.callback_url)
+        requests = (repr((each, name, model.name, merged.reference, callback)) for each in arrival.identities)
         new = NewJob(
             id=job_id,
             name=name,
             model_name=model.name,
             model_version=model.version,
-            source_kind=kind,
-            source=source,
+            source_kind=arrival.kind,
+            source=arrival.location,
             reference=merged.reference,
             callback_url=merged.callback_url or None,
             idempotency_key=key,
-            fingerprint=hashlib.sha256(request_text.encode()).hexdigest() if key else None,
+            fingerprints=tuple(hashlib.sha256(each.encode()).hexdigest() for each in requests) if key else (),
             waiter=service.heartbeat.id if waited else None,
         )
-        job = await run_in_threadpool(store.create, new)
+        job = await run_in_threadpool(service.store.create, new)
         keep_upload = job.id == job_id
-    except OUTAGES:
-        if upload_path.exists():  # the commit may have landed; if not, a janitor removes a file without an owner
-            upload_path.rename(store.storage.upload(job_id, "nobody"))
+    except OutageError:
+        keep_upload = True  # the commit may have landed; if not, a janitor removes the file
         raise
     except ValidationError as error:
         raise InvalidRequestError(describe_invalid(error)) from error
     finally:
         if not keep_upload:
-            upload_path.unlink(missing_ok=True)
-    log.info("job accepted", extra={"job_id": job.id, "source": kind})
+            service.storage.folder.erase_video(job_id)
+    log.info("job accepted", extra={"job_id": job.id, "source": arrival.kind})
     return job
+
+
+async def _receive_upload(request: Request, service: Service, job_id: str, accepted: type[BaseModel]) -> _Arrival:
+    path = service.storage.folder.arriving_upload(job_id, service.heartbeat.id)
+    upload = await receive_upload(request, path, service.settings)
+    check_names(upload.fields, ["file", *accepted.model_fields], "form field")
+    service.storage.folder.accept_upload(path)
+    return _Arrival(upload.fields, upload.name or "", "upload", "", (upload.digest.hexdigest(),))
 
 
 def _check(options: JobOptions, service: Service) -> None:
@@ -127,21 +141,26 @@ def _check(options: JobOptions, service: Service) -> None:
             raise InvalidRequestError("Webhooks are signed, so callback_url needs FRACAS_WEBHOOK_SECRET to be set.")
 
 
-async def _read_json(request: Request) -> RemoteVideo:
+async def _read_json(request: Request, service: Service) -> RemoteVideo:
     body = b""
-    async for chunk in request.stream():
+    async for chunk in paced_body(request, service.settings):
         body += chunk
         if len(body) > MAX_FORM_BYTES:
             raise InvalidRequestError("The JSON is too long. To upload a video, use another Content-Type.")
     return RemoteVideo.model_validate_json(body)
 
 
-def _locate(remote: RemoteVideo, service: Service) -> tuple[SourceKind, str, str]:
-    """The source's kind, where it is, and its name."""
+def _locate(remote: RemoteVideo, service: Service) -> _Arrival:
+    source: HttpFile | LibraryFile
     if remote.url:
-        return "url", remote.url, parse_url(remote.url, service.settings.allowed_hosts).path
-    path = printable(resolve_path(remote.path or "", service.settings))
-    return "path", path, remote.path or ""
+        parse_url(remote.url, service.settings.allowed_hosts)
+        source = HttpFile(location=remote.url)
+    else:
+        source = LibraryFile(location=printable(resolve_path(remote.path or "", service.settings)))
+    check_room(service.storage.folder.root, service.settings)
+    options = remote.model_dump(exclude={"url", "path"}, exclude_none=True)
+    identities = (f"{source.kind} {each}" for each in (source.identity, source.location))  # 0.1.0 stored the latter
+    return _Arrival(options, remote.path or source.name, source.kind, source.location, tuple(identities))
 
 
 def _base_name(name: str) -> str:

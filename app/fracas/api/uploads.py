@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
@@ -11,8 +12,10 @@ from fastapi.concurrency import run_in_threadpool
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
 
-from fracas.errors import DiskFullError, EmptyFileError, InvalidRequestError
-from fracas.jobs.storage import Storage
+from fracas.errors import EmptyFileError, InvalidRequestError, TooSlowError
+from fracas.network.pace import Pace
+from fracas.settings import Settings
+from fracas.sources.room import check_room
 
 BATCH_BYTES = 2**20
 MAX_FORM_BYTES = 2**16  # everything in a multipart body but the file
@@ -21,15 +24,16 @@ MAX_FORM_BYTES = 2**16  # everything in a multipart body but the file
 @dataclass
 class Upload:
     file: BinaryIO
-    storage: Storage
+    folder: Path
+    settings: Settings
     size: int = 0
     name: str | None = None
     fields: dict[str, str] = field(default_factory=dict)
     digest: "hashlib._Hash" = field(default_factory=hashlib.sha256)
 
     def write(self, data: bytes) -> None:
+        check_room(self.folder, self.settings, stored=self.size, coming=len(data))
         self.size += len(data)
-        self.storage.check_size(self.size)
         self.digest.update(data)
         self.file.write(data)
 
@@ -88,34 +92,36 @@ class _Form:
             self.upload.fields[self._field] = self._value.decode(errors="replace")
 
 
-async def receive_upload(request: Request, path: Path, storage: Storage) -> Upload:
+async def paced_body(request: Request, settings: Settings) -> AsyncIterator[bytes]:
+    """Its last chunk is empty."""
+    try:
+        async for chunk in Pace(settings).chunks(request.stream()):
+            yield chunk
+    except TimeoutError:
+        raise TooSlowError("The request's body stalled, or came too slowly. Send it again.") from None
+
+
+async def receive_upload(request: Request, path: Path, settings: Settings) -> Upload:
     """The caller removes `path` if this raises."""
     kind, options = parse_options_header(request.headers.get("content-type"))
     multipart = kind.lower() == b"multipart/form-data"
     declared = int(request.headers.get("content-length", 0))
-    storage.check_size(declared - multipart * MAX_FORM_BYTES)
-    await run_in_threadpool(storage.check_room, declared)
+    least_size = max(declared - MAX_FORM_BYTES, 0) if multipart else declared
+    await run_in_threadpool(check_room, path.parent, settings, coming=least_size)
     try:
         with path.open("xb") as file:
-            upload = Upload(file, storage)
+            upload = Upload(file, path.parent, settings)
             form = _Form(upload, options.get(b"boundary", b"")) if multipart else None
-
-            def store(data: bytes) -> None:
-                storage.check_room()
-                (form or upload).write(data)
-
             batch = bytearray()
-            async for chunk in request.stream():  # its last chunk is empty
+            async for chunk in paced_body(request, settings):
                 batch += chunk
                 if len(batch) >= BATCH_BYTES or not chunk:
-                    await run_in_threadpool(store, bytes(batch))
+                    await run_in_threadpool((form or upload).write, bytes(batch))
                     batch.clear()
             file.flush()
             await run_in_threadpool(os.fsync, file.fileno())  # an accepted job must survive a power cut
     except FormParserError as error:
         raise InvalidRequestError("The multipart body is malformed. Check its boundary.") from error
-    except OSError as error:
-        raise DiskFullError(f"The upload could not be stored: {error.strerror}.") from error
     if form and not (form.has_file and form.ended):
         raise InvalidRequestError(
             "The multipart body is cut short or has no field named `file`. Send -F file=@film.mp4."

@@ -114,11 +114,12 @@ def _analyser(model: "Model", source: str, settings: Settings, *, isolated: bool
         yield lambda path, on_progress: analyzer.analyze(path, on_progress=on_progress)
         return
     from fracas.jobs.analysis_process import AnalysisProcess
+    from fracas.sources.local import LocalFile
 
     process = AnalysisProcess(settings)
     try:
         process.load(source)
-        yield lambda path, on_progress: process.analyze(path, source, on_progress=on_progress)
+        yield lambda path, on_progress: process.analyze(LocalFile(location=str(path)), source, on_progress=on_progress)
     finally:
         process.stop()
 

@@ -17,9 +17,9 @@ import psutil
 from fracas import errors
 from fracas.analysis.report import Report
 from fracas.settings import Settings
+from fracas.sources.base import Source
 
 WATCH_SECONDS = 0.1
-CHILD_SETTINGS = {"cache_dir", "model", "models_dir", "encoder_dir", "threads", "max_video_hours", "max_pixels"}
 
 log = logging.getLogger(__name__)
 
@@ -34,10 +34,10 @@ class AnalysisProcess:
         self._answers: SimpleQueue[dict[str, Any] | None] = SimpleQueue()
 
     def load(self, model: str, on_wait: Callable[[float], None] = lambda _: None) -> None:
-        self._ask({"model": model, "path": None}, on_wait)
+        self._ask({"model": model}, on_wait)
 
     def analyze(
-        self, path: Path, model: str, *, on_progress: Callable[[float], None], thumbnails: Path | None = None
+        self, source: Source, model: str, *, on_progress: Callable[[float], None], results: Path | None = None
     ) -> Report:
         """`on_progress` is called several times a second; if it raises, the analysis is stopped."""
         self.load(model, on_progress)  # outside the limits, since it may have to convert the encoder
@@ -47,7 +47,7 @@ class AnalysisProcess:
             self._check_limits(deadline)
             on_progress(share)
 
-        done = self._ask({"model": model, "path": str(path), "thumbnails": thumbnails and str(thumbnails)}, watch)
+        done = self._ask({"model": model, "source": source.model_dump(), "results": results and str(results)}, watch)
         self.stage_seconds = done["stage_seconds"]
         return Report.model_validate_json(done["report"])
 
@@ -76,7 +76,12 @@ class AnalysisProcess:
             answers.put(None)
 
         threading.Thread(target=relay, daemon=True).start()
-        _send(child, self.settings.model_dump(mode="json", include=CHILD_SETTINGS))
+        _send(
+            child,
+            self.settings.model_dump(
+                mode="json",
+            ),
+        )
         return child
 
     def _ask(self, request: dict[str, Any], on_wait: Callable[[float], None]) -> Any:
@@ -91,12 +96,14 @@ class AnalysisProcess:
             with suppress(subprocess.TimeoutExpired):
                 child.wait(2)
             self.stop()
+            if child.returncode > 0:  # an exception, whose traceback has gone to standard error
+                raise errors.FracasError("The analysis process failed unexpectedly. The log has the cause.")
             raise errors.AnalysisCrashedError(
                 f"The analysis crashed (exit status {child.returncode}), so nothing is known about this video. The "
                 "file may be malformed, or the machine out of memory. Re-encode it and send it again."
             )
         if "error" in answer:
-            raise getattr(errors, answer["error"])(answer["detail"])
+            raise getattr(errors, answer["error"])(answer["detail"], answer["retry_after"])
         return answer["done"]
 
     def _final_answer(self, on_wait: Callable[[float], None]) -> dict[str, Any] | None:
@@ -107,7 +114,7 @@ class AnalysisProcess:
                 if answer is None or "done" in answer or "error" in answer:
                     return answer
                 if "log" in answer:
-                    log.info(answer["log"])
+                    log.log(answer["level"], "%s", answer["log"])
                 share = answer.get("progress", share)
             if time.monotonic() - watched >= WATCH_SECONDS:
                 watched = time.monotonic()
@@ -116,7 +123,8 @@ class AnalysisProcess:
     def _check_limits(self, deadline: float) -> None:
         if time.monotonic() > deadline:
             raise errors.AnalysisLimitError(
-                f"The analysis took over {self.settings.max_analysis_hours:g} hours. Raise FRACAS_MAX_ANALYSIS_HOURS."
+                f"Fetching and analysis took over {self.settings.max_analysis_hours:g} hours. "
+                "Raise FRACAS_MAX_ANALYSIS_HOURS."
             )
         with suppress(psutil.Error):
             if (child := self._child) and psutil.Process(

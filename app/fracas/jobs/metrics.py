@@ -9,13 +9,17 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from fracas.analysis.report import Report
-from fracas.jobs.database import JOB_QUEUE, OUTAGES, WAITED_QUEUE, Database, jobs
+from fracas.errors import OutageError
+from fracas.jobs.heartbeat import LIVING
+from fracas.jobs.job import ACTIVE
+from fracas.storage import Storage
+from fracas.storage.queues import JOB_QUEUE, WAITED_QUEUE
+from fracas.storage.tables import JobRow, WebhookRow
 
 JOBS = Counter("fracas_jobs", "Jobs ended by this process.", ["outcome"])
 FAILURES = Counter("fracas_failures", "Failed analyses.", ["cause"])
 INCOMPLETE = Counter("fracas_incomplete_reports", "Reports with gaps.")
 VIDEO_SECONDS = Counter("fracas_video_seconds", "Seconds of video analysed.")
-WEBHOOKS = Counter("fracas_webhooks", "Webhook attempts.", ["outcome"])
 STAGES = Histogram(
     "fracas_stage_seconds", "Time per video in each stage.", ["stage"], buckets=(0.1, 1, 10, 60, 300, 1800, 7200)
 )
@@ -23,9 +27,7 @@ STAGES = Histogram(
 # A series that starts at zero lets an alert see its first increase.
 for outcome in ("succeeded", "failed", "cancelled"):
     JOBS.labels(outcome)
-for outcome in ("delivered", "retried", "failed"):
-    WEBHOOKS.labels(outcome)
-for cause in ("analysis-crashed", "analysis-limit", "worker-lost", "disk-full"):
+for cause in ("analysis-crashed", "analysis-limit", "worker-lost", "disk-full", "upload-lost", "internal-error"):
     FAILURES.labels(cause)
 
 
@@ -39,20 +41,23 @@ def record_analysis(report: Report, stage_seconds: dict[str, float]) -> None:
 class QueueCollector(Collector):
     """Read from the database at each scrape, so every process reports the same."""
 
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, storage: Storage) -> None:
+        self._storage = storage
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
-        waiting = sa.select(jobs.c.queue, sa.func.count(), sa.func.min(jobs.c.created_at)).where(
-            jobs.c.status == "queued"
-        )
+        yield GaugeMetricFamily("fracas_disk_free_bytes", "In the data folder.", self._storage.folder.free_bytes())
+        # A dead worker's job waits again, although nobody may be left to say so.
+        under_way = (JobRow.status == "running") & JobRow.worker.in_(LIVING)
+        due = JobRow.status.in_(ACTIVE) & ~under_way & (sa.func.coalesce(JobRow.retry_at, 0) <= time.time())
+        waiting = sa.select(JobRow.queue, sa.func.count(), sa.func.min(JobRow.created_at)).where(due)
         try:
-            queues = {queue: rest for queue, *rest in self._database.rows(waiting.group_by(jobs.c.queue))}
-            running, webhooks = (
-                self._database.rows(sa.select(sa.func.count()).where(condition))[0][0]
-                for condition in (jobs.c.status == "running", jobs.c.webhook_status == "pending")
-            )
-        except OUTAGES:
+            with self._storage.database.reading() as session:
+                queues = {queue: (count, at) for queue, count, at in session.execute(waiting.group_by(JobRow.queue))}
+                running, webhooks = (
+                    session.scalars(sa.select(sa.func.count()).where(condition)).one()
+                    for condition in (under_way, WebhookRow.status == "pending")
+                )
+        except OutageError:
             yield GaugeMetricFamily("fracas_database_up", "Whether the database answers.", 0)
             return
         depth = GaugeMetricFamily("fracas_queue_depth", "Jobs waiting.", labels=["queue"])

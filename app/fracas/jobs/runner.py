@@ -3,21 +3,20 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
 
 from fracas.analysis.report import Report
-from fracas.errors import DiskFullError, FracasError, WorkerLostError
+from fracas.errors import DownloadError, FracasError, OutageError, WorkerLostError, explained
 from fracas.jobs import metrics
 from fracas.jobs.analysis_process import AnalysisProcess
-from fracas.jobs.database import OUTAGES, WAITED_QUEUE
-from fracas.jobs.sources import Download, resolve_path
-from fracas.jobs.storage import remove
-from fracas.jobs.store import JobStore
+from fracas.jobs.job import source_of
+from fracas.jobs.repeating import despite_outages
+from fracas.jobs.store import DisplacedError, JobStore
+from fracas.storage.folder import remove
+from fracas.storage.queues import WAITED_QUEUE
+from fracas.storage.tables import JobRow
 
-T = TypeVar("T")
 MAX_ATTEMPTS = 3
 PROGRESS_SECONDS = 0.5
 FILM_SECONDS = 20  # of analysis still to do, beyond which a video is no clip
@@ -25,25 +24,14 @@ FILM_SECONDS = 20  # of analysis still to do, beyond which a video is no clip
 log = logging.getLogger(__name__)
 
 
-class DisplacedError(Exception):
-    """The job was cancelled, deleted, handed back or taken over."""
+class ProgressReporter:
+    """Raises DisplacedError when the attempt should stop."""
 
-
-def despite_outages(action: Callable[[], T]) -> T:
-    while True:
-        with suppress(*OUTAGES):
-            return action()
-        time.sleep(1)
-
-
-class Progress:
-    """Reports an attempt's progress, and raises DisplacedError when it should stop."""
-
-    def __init__(self, store: JobStore, claim: Any) -> None:
-        self.store, self.claim = store, claim
+    def __init__(self, jobs: JobStore, claim: JobRow) -> None:
+        self._jobs, self._claim = jobs, claim
         self._reported = self._began = time.monotonic()
 
-    def __call__(self, share: float = 0.0) -> None:
+    def __call__(self, share: float) -> None:
         now = time.monotonic()
         if not share:
             self._began = now
@@ -51,69 +39,67 @@ class Progress:
             return
         elapsed = now - self._began
         is_film = elapsed > FILM_SECONDS / 10 and elapsed * (1 - share) > FILM_SECONDS * share
-        with suppress(*OUTAGES):  # the work goes on while the database is away
-            if is_film and self.claim.queue == WAITED_QUEUE and self.store.move_to_job_queue(self.claim):
+        with suppress(OutageError):  # the work goes on while the database is away
+            if is_film and self._claim.queue == WAITED_QUEUE and self._jobs.move_to_job_queue(self._claim):
                 raise DisplacedError
-            if not self.store.report_progress(self.claim, min(share, 0.99)):
-                raise DisplacedError
+            self._jobs.report_progress(self._claim, min(share, 0.99))
         self._reported = time.monotonic()
 
 
 class Runner:
     """A worker's slot: it runs one job at a time, in an analysis process of its own."""
 
-    def __init__(self, store: JobStore, worker_id: str) -> None:
-        self.store = store
-        self.worker_id = worker_id
-        self.process = AnalysisProcess(store.settings)
+    def __init__(self, jobs: JobStore, worker_id: str) -> None:
+        self._jobs, self._worker_id = jobs, worker_id
+        self._storage = jobs.storage
         self._turn = threading.Lock()
+        self.process = AnalysisProcess(jobs.storage.settings)
 
-    def run(self, job_id: str) -> None:
+    def run(self, workflow_id: str) -> None:
         with self._turn:
-            if claim := despite_outages(lambda: self.store.claim(job_id, self.worker_id)):
+            if claim := despite_outages(lambda: self._jobs.claim(workflow_id, self._worker_id)):
                 log.info("job started", extra={"attempt": claim.attempts})
-                folder = self.store.storage.attempt_folder(job_id, claim.attempt)
+                folder = self._storage.folder.attempt_folder(claim.id, claim.attempt or "")
                 try:
                     self._attempt(claim, folder)
+                except DisplacedError:
+                    log.info("job stopped")
                 finally:
                     remove(folder)
 
-    def _attempt(self, claim: Any, folder: Path) -> None:
-        thumbnails = folder / "thumbnails.zip"
+    def _attempt(self, claim: JobRow, folder: Path) -> None:
         try:
-            report = self._analyse(claim, folder, thumbnails)
+            report = self._analyse(claim, folder)
+            despite_outages(lambda: self._jobs.succeed(claim, report, folder))
         except DisplacedError:
-            log.info("job stopped")
-        except FracasError as error:
-            self._fail(claim, error)
-        except OSError as error:
-            self._fail(claim, DiskFullError(f"The worker could not use its data folder: {error.strerror}."))
+            raise
+        except Exception as error:
+            remove(folder)  # first, in case the disk is full
+            despite_outages(lambda: self._jobs.report_progress(claim, 0))  # a cancel can look like a fault
+            self._postpone_or_fail(claim, explained(error))
         else:
-            if despite_outages(lambda: self.store.succeed(claim, report, thumbnails)):
-                metrics.record_analysis(report, self.process.stage_seconds)
-                log.info("job succeeded", extra={"video_seconds": report.video.duration})
+            metrics.record_analysis(report, self.process.stage_seconds)
+            log.info("job succeeded", extra={"video_seconds": report.video.duration})
 
-    def _fail(self, claim: Any, error: FracasError) -> None:
-        if despite_outages(lambda: self.store.fail(claim, error)):
+    def _postpone_or_fail(self, claim: JobRow, error: FracasError) -> None:
+        details = {"cause": error.code, "detail": str(error)}
+        delays = self._storage.settings.download_delays[claim.postponements :]
+        if isinstance(error, DownloadError) and delays:
+            seconds = max(delays[0], error.retry_after)
+            despite_outages(lambda: self._jobs.postpone(claim, seconds))
+            log.warning("job postponed", extra=details | {"seconds": seconds})
+        else:
+            despite_outages(lambda: self._jobs.fail(claim, error))
             metrics.FAILURES.labels(error.code).inc()
-            log.warning("job failed", extra={"cause": error.code, "detail": str(error)})
+            log.warning("job failed", extra=details)
 
-    def _analyse(self, claim: Any, folder: Path, thumbnails: Path) -> Report:
+    def _analyse(self, claim: JobRow, folder: Path) -> Report:
         if claim.attempts > MAX_ATTEMPTS:
             raise WorkerLostError(
                 f"{MAX_ATTEMPTS} workers died during this job. Check their memory, then send it again."
             )
-        on_progress = Progress(self.store, claim)
         folder.mkdir()
-        if claim.source_kind == "url":
-            video, started = folder / "video", time.monotonic()
-            Download(claim.source, video, self.store.storage, on_progress).run()
-            metrics.STAGES.labels("download").observe(time.monotonic() - started)
-        elif claim.source_kind == "path":
-            video = resolve_path(claim.source, self.store.settings)  # again: a link may have changed while it waited
-        else:
-            video = self.store.storage.find_upload(claim.id)
-        report = self.process.analyze(video, claim.model_name, on_progress=on_progress, thumbnails=thumbnails)
-        report.video.name = claim.name
-        report.video.path = claim.source if claim.source_kind == "path" else None
+        source, on_progress = source_of(claim, self._storage.folder), ProgressReporter(self._jobs, claim)
+        report = self.process.analyze(source, claim.model_name, on_progress=on_progress, results=folder)
+        report.video.name, report.video.path = claim.name, source.public_path
         return report

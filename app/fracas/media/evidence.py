@@ -8,7 +8,7 @@ from av.stream import Stream
 
 from fracas.media.clock import StreamClock
 from fracas.media.container import claimed_seconds, format_name, packet_seconds, start_seconds
-from fracas.media.file import MediaFile
+from fracas.media.footage import Footage
 from fracas.media.gaps import MIN_GAP_SECONDS
 from fracas.media.layout import SLACK_BYTES, inspect_layout
 from fracas.media.other_pictures import OtherPictures
@@ -25,11 +25,11 @@ MAX_ZEROED_SHARE = 0.25
 
 
 class Evidence:
-    def __init__(self, file: MediaFile, container: InputContainer, tracks: Tracks, max_seconds: float) -> None:
-        self.file, self.tracks = file, tracks
+    def __init__(self, footage: Footage, container: InputContainer, tracks: Tracks, max_seconds: float) -> None:
+        self.footage, self.file, self.tracks = footage, footage.file, tracks
         self._format = format_name(container)
         self.broadcast = self._format in BROADCAST_FORMATS
-        self.layout = inspect_layout(file, self._format)
+        self.layout = inspect_layout(self.file, self._format)
         self.clocks = {index: self._clock_for(container.streams[index]) for index in tracks.analysed}
         self.picture = StreamClock(0) if tracks.picture is None else self.clocks[tracks.picture]
         self.sounds = [self.clocks[index] for index in tracks.sound]
@@ -38,7 +38,7 @@ class Evidence:
         self.claimed = min(claimed_seconds(container), max_seconds)
         self.damage: list[float] = []  # the times of signs of damage
         self.picture_packets = array("d")  # their times
-        self.others = OtherPictures(file, container)
+        self.others = OtherPictures(self.file, container)
         self.start_lost = self.end_lost = False
         # A destroyed packet no longer says that it was a key frame, but the index does.
         entries = (

@@ -26,6 +26,7 @@ LOST_SOUND = "The sound is missing or could not be decoded here."
 CUT_SHORT = "The file is cut short: the rest is missing or unreadable."
 GROWN = "The file grew while it was read. Analyse it again when it is whole."
 REPLACED = "The file was changed or replaced while it was read. Analyse it again."
+UNSURE_END = "The server sent no length, so the file may be cut short. Serve it with a Content-Length."
 LONGER_TRACK = "Another picture track runs here, and was not analysed."
 INSERT = "About here the broadcast carries picture under another stream id, which was not analysed."
 OTHER_PROGRAMME = "The file holds another programme, which was not analysed. Send each programme as a file of its own."
@@ -141,6 +142,8 @@ class Losses:
             yield Gap(evidence.end, evidence.end + MIN_GAP_SECONDS, GROWN)
         elif change:
             yield Gap(0.0, evidence.end, REPLACED)
+        elif (evidence.layout.open_ended or not evidence.claimed) and not evidence.footage.end_is_sure:
+            yield Gap(evidence.end, evidence.end + MIN_GAP_SECONDS, UNSURE_END)
 
     def _damaged(self, span: Span) -> bool:
         index = bisect_left(self._damage, span.start - DAMAGE_REACH_SECONDS)

@@ -12,7 +12,8 @@ from fracas.media.cadence import even_out
 from fracas.media.container import claimed_seconds, open_container
 from fracas.media.decoder import Decoder
 from fracas.media.evidence import Evidence
-from fracas.media.file import MediaFile, open_file
+from fracas.media.file import MediaFile
+from fracas.media.footage import Footage, open_footage
 from fracas.media.frames import Frame, Shrinker
 from fracas.media.limits import check_length, check_sampled_length
 from fracas.media.losses import Losses
@@ -27,7 +28,7 @@ READER_VERSION = 2  # raised when decoding or shot detection changes its results
 
 
 def read_media(
-    path: Path,
+    video: Path | Footage,
     settings: Settings,
     *,
     on_sound: Callable[[SoundChunk], None],
@@ -36,10 +37,10 @@ def read_media(
     allow_sound_only: bool = False,
 ) -> Timeline:
     max_seconds = settings.max_video_hours * 3600
-    with open_file(path) as file, _open_film(file, settings) as (container, tracks):
+    with open_footage(video) as footage, _open_film(footage.file, settings) as (container, tracks):
         if tracks.picture is None and not (allow_sound_only and tracks.sound):
             raise NoPictureError("The file has no picture, only sound or cover art. Send the video itself.")
-        evidence = Evidence(file, container, tracks, max_seconds)
+        evidence = Evidence(footage, container, tracks, max_seconds)
         decoder = Decoder(container, evidence, settings)
         mixer = SoundMixer(len(tracks.sound), on_sound)
         shrinker = decoder.picture and Shrinker(decoder.picture)

@@ -8,6 +8,7 @@ from pathlib import Path
 import cv2
 from threadpoolctl import threadpool_limits
 
+from fracas.media.footage import Footage
 from fracas.media.reader import read_media
 from fracas.media.sound import SoundChunk
 from fracas.media.stretches import Stretch
@@ -17,7 +18,7 @@ from fracas.signals.measurements import Measurements
 
 
 def measure(
-    path: Path,
+    video: Path | Footage,
     signals: list[Signal],
     settings: Settings,
     *,
@@ -53,7 +54,7 @@ def measure(
         for meter in meters.values():
             cleanup.callback(meter.close)
         timeline = read_media(
-            path, settings, on_sound=hear, on_stretch=see, on_progress=on_progress, allow_sound_only=allow_sound_only
+            video, settings, on_sound=hear, on_stretch=see, on_progress=on_progress, allow_sound_only=allow_sound_only
         )
         tracks = {}
         for name, meter in meters.items():

@@ -17,11 +17,10 @@ from fracas.api.problems import problem_response
 from fracas.api.routes.jobs import accepted
 from fracas.api.service import Running, Service
 from fracas.api.submission import VideoOptions, request_body, submit
-from fracas.errors import ConflictError, UnavailableError
+from fracas.errors import ConflictError, OutageError, UnavailableError
 from fracas.exports.formats import View
-from fracas.jobs.database import OUTAGES
 from fracas.jobs.job import ACTIVE, Job
-from fracas.jobs.runner import despite_outages
+from fracas.jobs.repeating import despite_outages
 
 router = APIRouter(tags=["analysis"])
 MIN_POLL_SECONDS, MAX_POLL_SECONDS = 0.05, 1.0
@@ -65,7 +64,7 @@ async def analyze(
 async def _discard(service: Service, job_id: str) -> None:
     try:
         await run_in_threadpool(service.store.delete, job_id)
-    except OUTAGES:  # on a thread of its own, so that neither the answer nor the shared pool waits for the database
+    except OutageError:  # on a thread of its own, so that neither the answer nor the shared pool waits for the database
         threading.Thread(target=despite_outages, args=(lambda: service.store.delete(job_id),), daemon=True).start()
 
 
@@ -79,6 +78,6 @@ async def _wait(request: Request, service: Service, job: Job, deadline: float, *
         await asyncio.sleep(min(MIN_POLL_SECONDS + (now - started) / 50, MAX_POLL_SECONDS, deadline - now))
         if await request.is_disconnected():
             raise ClientDisconnect
-        with suppress(*OUTAGES):
+        with suppress(OutageError):
             job = await run_in_threadpool(service.store.get, job.id)
     return job

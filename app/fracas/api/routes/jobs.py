@@ -9,8 +9,8 @@ from fracas.api import rendering
 from fracas.api.service import Running
 from fracas.api.submission import JobOptions, Text, request_body, submit
 from fracas.exports.formats import View
-from fracas.jobs.job import Job, Status
-from fracas.jobs.store import check_job_id
+from fracas.jobs.job import Job, check_job_id
+from fracas.storage.tables import Status
 
 router = APIRouter(tags=["jobs"])
 
@@ -78,3 +78,4 @@ def delete_job(service: Running, job_id: JobId) -> None:
     """Stop the job and erase all that is stored of it."""
     service.store.get(job_id)
     service.store.delete(job_id)
+    service.storage.database.flush()

@@ -2,14 +2,15 @@
 
 import math
 
+import sqlalchemy as sa
 from fastapi import APIRouter, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pydantic import BaseModel
 
 from fracas.analysis.report import ModelInfo
 from fracas.api.service import Running
-from fracas.errors import UnavailableError
-from fracas.jobs.database import schema
+from fracas.errors import DiskFullError, UnavailableError
+from fracas.storage.tables import SchemaRow
 
 router = APIRouter(tags=["operations"])
 
@@ -47,10 +48,13 @@ async def health() -> dict[str, str]:
 
 @router.get("/readyz")
 def readiness(service: Running) -> dict[str, str]:
-    """The models are loaded (the port opens only then), the database answers, and the process is not stopping."""
+    """The models are loaded (the port opens only then), the database answers, the disk has room, and no stop is due."""
     if service.stop_by < math.inf:
         raise UnavailableError("The service is shutting down.")
-    service.store.database.rows(schema.select())
+    if not service.storage.folder.tend_reserve():
+        raise DiskFullError("The data folder's disk is full. Delete jobs or free some space.")
+    with service.storage.database.reading() as session:
+        session.execute(sa.select(SchemaRow))
     return {"status": "ready"}
 
 

@@ -15,7 +15,7 @@ from fracas.jobs import reviews
 router = APIRouter(tags=["review"])
 
 
-class VerdictBody(BaseModel):
+class VerdictBody(BaseModel, extra="forbid"):
     verdict: Verdict | None = Field(description="null withdraws the verdict.")
 
 
@@ -23,7 +23,7 @@ class VerdictBody(BaseModel):
     "/v1/jobs/{id}/shots/{index}/thumbnail", response_class=Response, responses={200: {"content": {"image/jpeg": {}}}}
 )
 def get_thumbnail(service: Running, job_id: JobId, index: int) -> Response:
-    jpeg = service.store.storage.thumbnail(job_id, index)
+    jpeg = service.storage.folder.thumbnail(job_id, index)
     if jpeg is None:
         raise NotFoundError("There is no such thumbnail. Only a succeeded job's shots with a picture have one.")
     return Response(jpeg, media_type="image/jpeg", headers={"Cache-Control": "no-store"})

@@ -1,0 +1,23 @@
+"""A misspelt parameter is refused: passed over, it would give less than was asked for without a word."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable
+
+from fastapi import Request
+
+from fracas.errors import InvalidRequestError
+
+
+def check_names(given: Iterable[str], known: Collection[str], kind: str) -> None:
+    for name, count in Counter(given).items():
+        if name not in known:
+            choices = f"This call takes {', '.join(known)}." if known else "This call takes none."
+            raise InvalidRequestError(f"{name[:100]}: there is no such {kind}. {choices}")
+        if count > 1:
+            raise InvalidRequestError(f"{name}: this {kind} is given {count} times. Give it once.")
+
+
+async def refuse_unknown_parameters(request: Request) -> None:
+    operation = request.app.openapi()["paths"][request.scope["route"].path][request.method.lower()]
+    known = [parameter["name"] for parameter in operation.get("parameters", []) if parameter["in"] == "query"]
+    check_names((name for name, _ in request.query_params.multi_items()), known, "query parameter")

@@ -1,0 +1,44 @@
+"""Work that goes on through failures."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TypeVar
+
+from fracas.errors import OutageError
+
+T = TypeVar("T")
+
+log = logging.getLogger(__name__)
+
+
+def despite_outages(action: Callable[[], T]) -> T:
+    while True:
+        with suppress(OutageError):
+            return action()
+        time.sleep(1)
+
+
+class Repeater:
+    """Runs a chore on a thread of its own."""
+
+    def __init__(self, chore: Callable[[], None], seconds: float) -> None:
+        self._chore, self._seconds = chore, seconds
+        self._stopped = threading.Event()
+        self._thread = threading.Thread(target=self._loop, daemon=True)
+        self._thread.start()
+
+    def _loop(self) -> None:
+        while not self._stopped.wait(self._seconds):
+            try:
+                self._chore()
+            except OutageError as error:
+                log.warning(str(error))
+            except Exception:
+                log.exception("a background chore failed")
+
+    def stop(self) -> None:
+        self._stopped.set()
+        self._thread.join(5)

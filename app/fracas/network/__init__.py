@@ -1,0 +1,1 @@
+"""Talking to peers that clients name, who may be slow, wrong or hostile."""

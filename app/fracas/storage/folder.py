@@ -1,0 +1,102 @@
+"""The data folder. Every name in it says who owns the file, so that leftovers can be told from work in progress."""
+
+import shutil
+import zipfile
+from contextlib import suppress
+from pathlib import Path
+
+from filelock import FileLock
+
+from fracas.errors import UploadLostError
+from fracas.files import write_atomically
+from fracas.settings import Settings
+
+ACCEPTED = "accepted"
+RESULTS = ("thumbnails", "measurements")
+RESERVE_BYTES = 2**24
+FULL_BYTES = 2**20
+
+
+class DataFolder:
+    def __init__(self, settings: Settings) -> None:
+        self.root = settings.data_dir.resolve()
+        self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.database_id = self.root / "database-id"
+        self.uploads = self.root / "uploads"  # <job>.<the process that is receiving it>, then <job>.accepted
+        self.attempts = self.root / "attempts"  # <job>.<attempt>/
+        for name in ("uploads", "attempts", *RESULTS):
+            (self.root / name).mkdir(mode=0o700, exist_ok=True)
+        self.tend_reserve()
+
+    def start_up_lock(self) -> FileLock:
+        return FileLock(self.root / "migration.lock")
+
+    def job_ids(self) -> set[str]:
+        """Of every job that has a lasting file here."""
+        return {path.stem for name in ("uploads", *RESULTS) for path in owned_files(self.root / name)}
+
+    def arriving_upload(self, job_id: str, process_id: str) -> Path:
+        return self.uploads / f"{job_id}.{process_id}"
+
+    def accept_upload(self, arriving: Path) -> None:
+        """A janitor that takes the receiving process for dead either comes first or misses the file."""
+        try:
+            arriving.rename(arriving.with_suffix(f".{ACCEPTED}"))
+        except FileNotFoundError:
+            raise UploadLostError("The service was held up, and dropped the upload meanwhile. Send it again.") from None
+
+    def upload(self, job_id: str) -> Path:
+        for path in self.uploads.glob(f"{job_id}.*"):
+            return path
+        raise UploadLostError("The upload is no longer in the data folder. Send it again.")
+
+    def attempt_folder(self, job_id: str, attempt: str) -> Path:
+        return self.attempts / f"{job_id}.{attempt}"
+
+    def result(self, kind: str, job_id: str) -> Path:
+        return self.root / kind / f"{job_id}.zip"
+
+    def keep_results(self, job_id: str, attempt_folder: Path) -> None:
+        for kind in RESULTS:
+            with suppress(FileNotFoundError):  # it has already moved if an outage undid an earlier try
+                (attempt_folder / f"{kind}.zip").replace(self.result(kind, job_id))
+
+    def thumbnail(self, job_id: str, shot: int) -> bytes | None:
+        with suppress(FileNotFoundError, KeyError), zipfile.ZipFile(self.result("thumbnails", job_id)) as archive:
+            return archive.read(f"{shot}.jpg")
+        return None
+
+    def erase_results(self, job_id: str) -> None:
+        for kind in RESULTS:
+            remove(self.result(kind, job_id))
+
+    def erase_video(self, job_id: str) -> None:
+        for path in (*self.uploads.glob(f"{job_id}.*"), *self.attempts.glob(f"{job_id}.*")):
+            remove(path)
+
+    def free_bytes(self) -> int:
+        return shutil.disk_usage(self.root).free
+
+    def tend_reserve(self) -> bool:
+        """Holds some space back, and gives it up when the disk fills, so that jobs can still be deleted.
+
+        Returns whether there is room.
+        """
+        reserve, free = self.root / "reserve", self.free_bytes()
+        if free < FULL_BYTES:
+            remove(reserve)
+        elif free > 2 * RESERVE_BYTES and not reserve.exists():
+            write_atomically(reserve, bytes(RESERVE_BYTES))
+        return reserve.exists()
+
+
+def owned_files(folder: Path) -> list[Path]:
+    return list(folder.glob("[0-9a-f]" * 32 + ".*"))
+
+
+def remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        with suppress(FileNotFoundError, NotADirectoryError):
+            path.unlink()

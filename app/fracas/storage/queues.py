@@ -1,0 +1,58 @@
+"""DBOS's queues, which own order, priority and delay. Their names are stored, so they must not change."""
+
+import uuid
+
+from dbos import DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions, WorkflowStatus
+from sqlalchemy.orm import Session
+
+from fracas.storage.database import Database, named_outages
+
+APPLICATION = "fracas"
+APPLICATION_VERSION = "1"  # constant, or an upgrade would strand the jobs queued before it
+JOB_QUEUE, WAITED_QUEUE, WEBHOOK_QUEUE = "jobs", "waited", "webhooks"
+RUN_JOB, SEND_WEBHOOK = "run_job", "send_webhook"
+ENDED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
+
+
+class Queues:
+    def __init__(self, database: Database) -> None:
+        self._client = DBOSClient(
+            system_database_url=database.url,
+            system_database_engine=database.engine,
+            serializer=DBOSPortableJSONSerializer(),
+            application_name=APPLICATION,
+            retry_connection_errors=False,
+        )
+
+    def add_job(self, session: Session, job_id: str, queue: str, *, delay: float = 0) -> str:
+        """Returns the workflow's id."""
+        return self._add(session, {"workflow_name": RUN_JOB, "queue_name": queue}, job_id, delay)
+
+    def add_webhook(self, session: Session, subject_id: str, receiver: str, *, delay: float = 0) -> str:
+        options: EnqueueOptions = {
+            "workflow_name": SEND_WEBHOOK,
+            "queue_name": WEBHOOK_QUEUE,
+            "queue_partition_key": receiver,
+        }
+        return self._add(session, options, subject_id, delay)
+
+    def _add(self, session: Session, options: EnqueueOptions, argument: str, delay: float) -> str:
+        options["workflow_id"], options["app_version"] = uuid.uuid4().hex, APPLICATION_VERSION
+        if delay:
+            options["delay_seconds"] = delay
+        self._client.enqueue_in_transaction(session.connection(), options, argument)
+        return options["workflow_id"]
+
+    def busy_workers(self) -> set[str]:
+        return {workflow.executor_id for workflow in self._list(["PENDING"]) if workflow.executor_id}
+
+    def ended(self, limit: int) -> list[str]:
+        return [workflow.workflow_id for workflow in self._list(ENDED, limit)]
+
+    def forget(self, workflow_ids: list[str]) -> None:
+        with named_outages():
+            self._client.delete_workflows(workflow_ids)
+
+    def _list(self, status: list[str], limit: int | None = None) -> list[WorkflowStatus]:
+        with named_outages():
+            return self._client.list_workflows(status=status, limit=limit, load_input=False, load_output=False)

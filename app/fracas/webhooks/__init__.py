@@ -1,0 +1,1 @@
+"""Telling clients what has happened, as the Standard Webhooks specification describes."""

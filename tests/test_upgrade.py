@@ -1,0 +1,112 @@
+"""What release 0.1.0 stored opens whole. The archives were written by that release's own server."""
+
+import json
+import shutil
+import sqlite3
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import sqlalchemy as sa
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from standardwebhooks import Webhook
+
+from conftest import ROOT
+from fracas.settings import Settings
+from fracas.storage import Storage
+from fracas.storage.database import Database
+from fracas.storage.tables import Row
+from postgres import find_pg_ctl
+from servers import SECRET, environment, eventually, fracas, mock_server
+
+
+@pytest.fixture
+def answers(tmp_path, database_url):
+    """Puts the old data in place, and gives what the old server answered about each job."""
+    shutil.unpack_archive(ROOT / f"tests/stored/0.1.0-{'postgresql' if database_url else 'sqlite'}.zip", tmp_path)
+    if database_url:
+        psql = [find_pg_ctl().with_name("psql"), "--set=ON_ERROR_STOP=1", "--file", tmp_path / "dump.sql", database_url]
+        subprocess.run(psql, check=True, stdout=subprocess.DEVNULL)
+    return json.loads((tmp_path / "answers.json").read_text())
+
+
+@pytest.fixture
+def settings(tmp_path, database_url):
+    return Settings(data_dir=tmp_path / "data", database_url=database_url or None)
+
+
+def execute(settings, statement):
+    engine = Database(settings).engine
+    with engine.begin() as connection:
+        result = connection.exec_driver_sql(statement)
+        value = result.scalar() if result.returns_rows else None
+    engine.dispose()
+    return value
+
+
+def test_reports_verdicts_thumbnails_uploads_and_webhooks_survive(start, answers, settings, database_url):
+    events = {}
+
+    def receiver(request):
+        event = Webhook(SECRET).verify(request.body, dict(request.headers))
+        events[event["type"], event["data"]["id"]] = request.headers["webhook-id"], event["data"]
+        request.reply(204)
+
+    with mock_server(receiver) as address:
+        execute(settings, f"UPDATE fracas_jobs SET callback_url = 'http://{address}/' WHERE callback_url IS NOT NULL")
+        server = start(database_url=database_url, allowed_hosts=address, webhook_secret=SECRET)
+        queued, untold = answers.pop("queued")["job"], answers["untold"]["job"]
+        assert server.ended(queued["id"])["status"] == "succeeded"
+        eventually(lambda: {("job.succeeded", job["id"]) for job in (queued, untold)} <= set(events))
+    message_id, told = events["job.succeeded", untold["id"]]
+    assert (message_id, told | untold) == (f"msg_{untold['id']}", told)
+
+    for answer in answers.values():
+        job, now = answer["job"], server.job(answer["job"]["id"])
+        assert now | job | {"webhook": None} == now | {"webhook": None}
+        assert server.report(job["id"]).json() == answer["report"]
+        for shot in answer["report"].get("shots", []):
+            thumbnail = server.http.get(f"/v1/jobs/{job['id']}/shots/{shot['index']}/thumbnail")
+            assert thumbnail.content.startswith(b"\xff\xd8")
+    assert sum("verdict" in shot for each in answers.values() for shot in each["report"].get("shots", [])) == 5
+
+
+def test_the_migrated_tables_are_the_declared_ones(answers, settings):
+    with Storage(settings).database.engine.connect() as connection:
+        ours = {"include_name": lambda name, kind, _: kind != "table" or name in Row.metadata.tables}
+        assert compare_metadata(MigrationContext.configure(connection, opts=ours), Row.metadata) == []
+
+
+def test_a_crash_during_migration_changes_nothing(start, answers, settings, database_url):
+    crash = """
+import os, sqlalchemy as sa
+from fracas.settings import Settings
+from fracas.storage import Storage
+@sa.event.listens_for(sa.Engine, "after_cursor_execute")
+def die(connection, cursor, statement, *_):
+    if "DROP COLUMN" in statement:
+        os._exit(9)
+Storage(Settings())
+"""
+    env = environment(data_dir=settings.data_dir, database_url=database_url)
+    assert subprocess.run([sys.executable, "-c", crash], env=env).returncode == 9
+    assert execute(settings, "SELECT count(callback_url) FROM fracas_jobs") == 2
+    assert not sa.inspect(Database(settings).engine).has_table("fracas_webhooks")
+    with ThreadPoolExecutor() as pool:
+        servers = list(pool.map(lambda _: start("serve", "--no-worker", database_url=database_url), range(2)))
+    assert [each.report(answers["first"]["job"]["id"]).json() for each in servers] == [answers["first"]["report"]] * 2
+
+
+def test_an_old_folder_is_not_emptied_for_another_database(answers, settings, tmp_path):
+    refused = fracas("serve", "--port", 0, data_dir=settings.data_dir, database_url=f"sqlite:///{tmp_path}/other")
+    assert (refused.returncode, "does not belong to this database" in refused.stderr) == (1, True)
+    assert len(list(settings.data_dir.glob("uploads/*"))) == 1
+
+
+def test_a_newer_database_is_refused(tmp_path):
+    Storage(Settings(data_dir=tmp_path))
+    with sqlite3.connect(tmp_path / "fracas.sqlite") as connection:
+        connection.execute("UPDATE fracas_schema SET version = version + 1")
+    assert "newer Fracas" in fracas("serve", "--port", 0, data_dir=tmp_path).stderr

@@ -1,6 +1,6 @@
 FROM python:3.11-slim-bookworm AS build
 RUN python -m venv /opt/fracas
-ENV PATH=/opt/fracas/bin:$PATH FRACAS_CACHE_DIR=/opt/fracas/cache
+ENV PATH=/opt/fracas/bin:$PATH FRACAS_CACHE_DIR=/cache
 WORKDIR /source
 COPY docker/requirements.txt .
 RUN pip install --no-cache-dir --requirement requirements.txt
@@ -9,12 +9,14 @@ COPY app app
 COPY models models
 RUN pip install --no-cache-dir --no-deps . && pip check
 # The download is needed only for conversion and training.
-RUN fracas models fetch && rm -r /opt/fracas/cache/siglip-*/download
+RUN fracas models fetch && rm -r /cache/siglip-*/download
 
 FROM python:3.11-slim-bookworm
 RUN useradd --uid 10001 --create-home fracas && install -d -o fracas /data
 COPY --from=build /opt/fracas /opt/fracas
-ENV PATH=/opt/fracas/bin:$PATH FRACAS_CACHE_DIR=/opt/fracas/cache FRACAS_DATA_DIR=/data HF_HUB_OFFLINE=1
+# `evaluate` and `adapt` keep their measurements there.
+COPY --from=build --chown=10001 /cache /cache
+ENV PATH=/opt/fracas/bin:$PATH FRACAS_CACHE_DIR=/cache FRACAS_DATA_DIR=/data HF_HUB_OFFLINE=1
 USER 10001
 VOLUME /data
 EXPOSE 8000

@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 SERVE_ARGS ?=
 
-.PHONY: serve test lint models figures bench
+.PHONY: serve test test-lowest lint models figures bench
 
 # The encoder is fetched here so that its download shows a progress bar.
 serve: .venv/installed
@@ -12,6 +12,13 @@ serve: .venv/installed
 test: .venv/installed-dev
 	$(BIN)/fracas models fetch
 	$(BIN)/pytest -n 2 $(TEST_ARGS)
+
+# The tests again, on the oldest versions that pyproject.toml allows.
+test-lowest: .venv/installed-dev
+	$(BIN)/uv venv --quiet --clear .venv/lowest
+	$(BIN)/uv pip compile --quiet --resolution lowest-direct --no-deps pyproject.toml -o .venv/lowest/pins.txt
+	$(BIN)/uv pip install --quiet --python .venv/lowest --constraint .venv/lowest/pins.txt --editable ".[dev]"
+	.venv/lowest/bin/pytest -n 2 $(TEST_ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

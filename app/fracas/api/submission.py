@@ -128,9 +128,9 @@ async def submit(
 async def _receive_upload(request: Request, service: Service, job_id: str, accepted: type[BaseModel]) -> _Arrival:
     path = service.storage.folder.arriving_upload(job_id, service.heartbeat.id)
     upload = await receive_upload(request, path, service.settings)
-    check_names(upload.fields, ["file", *accepted.model_fields], "form field")
+    check_names((name for name, _ in upload.fields), ["file", *accepted.model_fields], "form field")
     service.storage.folder.accept_upload(path)
-    return _Arrival(upload.fields, upload.name or "", "upload", "", (upload.digest.hexdigest(),))
+    return _Arrival(dict(upload.fields), upload.name or "", "upload", "", (upload.digest.hexdigest(),))
 
 
 def _check(options: JobOptions, service: Service) -> None:

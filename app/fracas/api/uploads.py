@@ -28,7 +28,7 @@ class Upload:
     settings: Settings
     size: int = 0
     name: str | None = None
-    fields: dict[str, str] = field(default_factory=dict)
+    fields: list[tuple[str, str]] = field(default_factory=list)
     digest: "hashlib._Hash" = field(default_factory=hashlib.sha256)
 
     def write(self, data: bytes) -> None:
@@ -89,7 +89,7 @@ class _Form:
 
     def _on_part_end(self) -> None:
         if self._field:
-            self.upload.fields[self._field] = self._value.decode(errors="replace")
+            self.upload.fields.append((self._field, self._value.decode(errors="replace")))
 
 
 async def paced_body(request: Request, settings: Settings) -> AsyncIterator[bytes]:

@@ -2,6 +2,7 @@
 
 from hypothesis import strategies as st
 
+from fracas.analysis.outline import Outline
 from fracas.analysis.report import Gap, ModelInfo, Report, Shot, Video, Window
 from fracas.analysis.scenes import summarise
 from fracas.model.model import Thresholds
@@ -22,7 +23,7 @@ def report_of(pieces, name="Film.mkv"):
     return Report(
         video=Video(name=name, duration=time, width=16, height=9, has_audio=True),
         model=ModelInfo(name="made-up", version="0", thresholds=THRESHOLDS),
-        summary=summarise(windows, [], gaps, THRESHOLDS),
+        summary=summarise(Outline.of(windows), gaps, THRESHOLDS),
         shots=[
             Shot(rank=rank, index=index, level=THRESHOLDS.level(window.score), **window.model_dump())
             for rank, (index, window) in enumerate(ranked, 1)

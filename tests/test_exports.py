@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fracas.analysis.outline import Ruling
 from fracas.exports.formats import View, render
 from reports import any_report, report_of
 
@@ -35,8 +36,8 @@ def test_skip_lists_pad_merge_and_skip_gaps(format, expected):
 
 
 def test_level_top_and_verdicts():
-    def shown(verdicts=None, **view):
-        return json.loads(render(FILM, View(**view), verdicts))
+    def shown(*rulings, **view):
+        return json.loads(render(FILM, View(**view), rulings))
 
     assert [shown(min_level=level)["summary"]["flagged_seconds"] for level in ("low", "medium", "high")] == [
         12.68,
@@ -48,10 +49,10 @@ def test_level_top_and_verdicts():
         False,
         shown()["scenes"],
     )
-    judged = shown({1: "nonviolent", 3: "nonviolent"})
+    judged = shown(Ruling(61.7, 66.7, "nonviolent"), Ruling(68.2, 74.38, "nonviolent"))
     assert (judged["scenes"], judged["summary"]["level"], judged["summary"]["score"]) == ([], "unknown", 0.3)
     assert (judged["shots"][0]["score"], judged["shots"][0]["verdict"]) == (0.93, "nonviolent")
-    assert shown({0: "violent"}, min_level="high")["summary"]["flagged_seconds"] == 66.7
+    assert shown(Ruling(0, 61.7, "violent"), min_level="high")["summary"]["flagged_seconds"] == 66.7
 
 
 @given(any_report, st.sampled_from(["low", "medium", "high"]), st.floats(0, 5))
@@ -89,3 +90,33 @@ def test_a_name_stays_text(name):
 def test_csv_shows_gaps_first():
     first = next(csv.DictReader(io.StringIO(render(FILM, View(format="csv", top=1)))))
     assert (first["level"], first["start"]) == ("unknown", "3674.38")
+
+
+def test_a_harmless_stretch_between_two_skips_is_played():
+    report, rulings = report_of([(10, 0.9), (2.6, 0.3), (10, 0.9)]), [Ruling(10, 12.6, "nonviolent")]
+    assert render(report, View(format="edl")) == "0.000 22.600 0\n"
+    assert render(report, View(format="edl"), rulings) == "0.000 10.000 0\n12.600 22.600 0\n"
+
+
+@given(any_report, st.lists(st.floats(0, 1), max_size=12), st.randoms(), st.sampled_from([0, 0.5, 3]))
+def test_scenes_summary_and_skips_follow_verdicts_exactly(report, shares, chance, padding):
+    edges = sorted({round(share * report.video.duration, 3) for share in shares})
+    rulings = [
+        Ruling(*span, kind) for span in pairwise(edges) if (kind := chance.choice(["violent", "nonviolent", ""]))
+    ]
+    shown = json.loads(render(report, View(), rulings))
+    scenes = [(scene["start"], scene["end"]) for scene in shown["scenes"]]
+    lines = render(report, View(format="edl", padding=padding), rulings).splitlines()
+    skips = [tuple(map(float, line.split()[:2])) for line in lines]
+    assert all(a < b for a, b in pairwise(time for skip in skips for time in skip))
+    assert shown["summary"]["flagged_seconds"] == pytest.approx(sum(end - start for start, end in scenes), abs=1e-6)
+    times = sorted({*edges, *(time for each in report.windows + report.gaps for time in (each.start, each.end))})
+    for time in (sum(pair) / 2 for pair in pairwise(times)):
+        verdict = next((each.verdict for each in rulings if each.start < time < each.end), None)
+        score = next((each.score for each in report.windows if each.start < time < each.end), None)
+        in_scene, skipped = (any(start < time < end for start, end in spans) for spans in (scenes, skips))
+        assert in_scene == (verdict == "violent" if verdict else (score or 0) >= report.model.thresholds.medium)
+        if in_scene or score is None:
+            assert skipped
+        elif verdict:
+            assert not skipped

@@ -13,6 +13,7 @@ from pydantic import (
     PositiveFloat,
     PositiveInt,
     ValidationError,
+    ValidationInfo,
     field_validator,
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
@@ -22,6 +23,11 @@ from fracas.errors import SettingsError
 
 def _split_commas(value: object) -> object:
     return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
+
+
+def _name_and_key(pair: str) -> tuple[str, str]:
+    name, _, key = pair.partition("=")
+    return name.strip(), key.strip()
 
 
 def _usable_cores() -> int:
@@ -42,10 +48,12 @@ class Settings(BaseSettings):
     model: str = "default"
     models_dir: Path | None = None
     encoder_dir: Path | None = None
+    policies: Path | None = None
     threads: PositiveInt = Field(default_factory=_usable_cores)
     log_level: Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR"], BeforeValidator(str.upper)] = "INFO"
 
     api_keys: Annotated[list[str], NoDecode, CommaSeparated] = Field([], repr=False)
+    reviewer_keys: Annotated[list[str], NoDecode, CommaSeparated] = Field([], repr=False)
     media_roots: Annotated[list[Path], NoDecode, CommaSeparated] = []
     allowed_hosts: Annotated[list[str], NoDecode, CommaSeparated] = []
     webhook_secret: Annotated[list[str], NoDecode, CommaSeparated] = Field([], repr=False)
@@ -72,6 +80,23 @@ class Settings(BaseSettings):
         if any(len(base64.b64decode(secret.removeprefix("whsec_"), validate=True)) < 24 for secret in secrets):
             raise ValueError("must be whsec_ followed by at least 24 random bytes in base64")
         return secrets
+
+    @field_validator("reviewer_keys")
+    @classmethod
+    def _check_reviewers(cls, pairs: list[str], info: ValidationInfo) -> list[str]:
+        api_keys = info.data.get("api_keys", [])
+        if not all(name and key.strip("=") for name, key in map(_name_and_key, pairs)):
+            raise ValueError("must be name=key pairs")
+        if pairs and not api_keys:
+            raise ValueError("needs FRACAS_API_KEYS too, since without those every caller may do everything")
+        if len({key for _, key in map(_name_and_key, pairs)} - set(api_keys)) < len(pairs):
+            raise ValueError("each key must differ from every other, FRACAS_API_KEYS included")
+        return pairs
+
+    @property
+    def reviewers(self) -> dict[str, str]:
+        """Each reviewer's name, by key."""
+        return {key: name for name, key in map(_name_and_key, self.reviewer_keys)}
 
 
 def load_settings() -> Settings:

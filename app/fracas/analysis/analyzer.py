@@ -1,15 +1,16 @@
 """A loaded model, ready for videos."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from fracas.analysis.report import Report
 from fracas.analysis.scoring import score
-from fracas.analysis.thumbnails import Thumbnails
 from fracas.files import printable
 from fracas.media.footage import Footage
+from fracas.media.stretches import Stretch
 from fracas.model.model import Model
 from fracas.settings import Settings
+from fracas.signals.base import Signal
 from fracas.signals.measurements import Measurements
 from fracas.signals.measuring import measure
 
@@ -26,9 +27,10 @@ class Analyzer:
         video: Path | Footage,
         *,
         on_progress: Callable[[float], None] = lambda _: None,
-        thumbnails: Thumbnails | None = None,
+        on_stretch: Callable[[Stretch], None] = lambda _: None,
+        also: Sequence[Signal] = (),
     ) -> Measurements:
-        signals, on_stretch = self.model.recipe.used_signals, thumbnails.see if thumbnails else lambda _: None
+        signals = [*self.model.recipe.used_signals, *also]
         return measure(video, signals, self.settings, on_stretch=on_stretch, on_progress=on_progress)
 
     def analyze(self, path: Path, *, on_progress: Callable[[float], None] = lambda _: None) -> Report:

@@ -6,6 +6,7 @@ from dataclasses import asdict
 
 import numpy as np
 
+from fracas.analysis.outline import Outline
 from fracas.analysis.report import Gap, ModelInfo, Report, Shot, Track, Video, Window
 from fracas.analysis.scenes import find_scenes, main_reasons, summarise
 from fracas.media.gaps import MIN_GAP_SECONDS
@@ -43,7 +44,7 @@ def build_report(
         if span.seconds >= MIN_GAP_SECONDS or no_input.all():
             gaps.append(Gap(start=span.start, end=span.end, reason="None of this model's cues had any input here."))
     gaps.sort(key=lambda gap: gap.start)
-    scenes = find_scenes(windows, model.thresholds, "medium")
+    outline = Outline.of(windows)
     return Report(
         video=Video(
             name=name,
@@ -55,26 +56,26 @@ def build_report(
             start_time=timeline.start_time,
         ),
         model=ModelInfo(name=model.name, version=model.version, thresholds=model.thresholds),
-        summary=summarise(windows, scenes, gaps, model.thresholds),
-        shots=_rank(model, timeline.shots, windows),
-        scenes=scenes,
+        summary=summarise(outline, gaps, model.thresholds),
+        shots=_rank(model, timeline.shots, windows, outline),
+        scenes=find_scenes(outline, model.thresholds, "medium"),
         windows=windows,
         gaps=gaps,
     )
 
 
-def windows_in(windows: list[Window], start: float, end: float) -> list[Window]:
-    first, last = (bisect_left(windows, time, key=lambda window: window.start) for time in (start, end))
-    return windows[first:last]
+def windows_in(windows: list[Window], start: float, end: float) -> slice:
+    return slice(*(bisect_left(windows, time, key=lambda window: window.start) for time in (start, end)))
 
 
-def _rank(model: Model, spans: list[Span], windows: list[Window]) -> list[Shot]:
+def _rank(model: Model, spans: list[Span], windows: list[Window], outline: Outline) -> list[Shot]:
     shots = []
     for index, span in enumerate(spans):
-        own = windows_in(windows, *span)
+        inside = windows_in(windows, *span)
+        own = windows[inside]
         score = max(window.score for window in own)
         cues = {cue: max((v for w in own if (v := w.cues[cue]) is not None), default=None) for cue in model.cues}
-        level, reasons = model.thresholds.level(score), main_reasons(own)
+        level, reasons = model.thresholds.level(score), main_reasons(outline, inside)
         shots.append(
             Shot(
                 rank=0,

@@ -8,6 +8,7 @@ from fracas.model.model import Level, Thresholds
 
 MinLevel = Literal["low", "medium", "high"]
 Verdict = Literal["violent", "nonviolent"]
+Outcome = Literal["allow", "review", "block"]
 
 
 class Track(BaseModel):
@@ -59,7 +60,9 @@ class Shot(Timed):
     level: Level = Field(description="How sure the model is, not how graphic the shot is.")
     cues: dict[str, float | None] = Field(description="Each cue's highest score; null if it had no input.")
     reasons: list[str]
-    verdict: Verdict | None = Field(None, description="A reviewer's.", exclude_if=lambda verdict: verdict is None)
+    verdict: Verdict | None = Field(
+        None, description="A reviewer's, on all of it.", exclude_if=lambda verdict: verdict is None
+    )
 
 
 class Scene(Timed):
@@ -78,6 +81,16 @@ class Gap(Timed):
     reason: str
 
 
+class Decision(BaseModel):
+    decision: Outcome
+    because: str = Field(examples=["212 s an hour flagged at low; the limit is 30"])
+
+
+class Advisory(BaseModel):
+    text: str = Field(examples=["Frequent fighting; some gunfire"])
+    seconds_by_reason: dict[str, float] = Field(description="Flagged at `medium`, each second under its first reason.")
+
+
 class Report(BaseModel):
     schema_version: Literal[1] = 1
     video: Video
@@ -87,3 +100,5 @@ class Report(BaseModel):
     scenes: list[Scene]
     windows: list[Window] | None = Field(None, description="Left out with `top`.", exclude_if=lambda all: all is None)
     gaps: list[Gap]
+    decisions: dict[str, Decision] | None = Field(None, description="By policy.", exclude_if=lambda all: all is None)
+    advisory: Advisory | None = Field(None, exclude_if=lambda advisory: advisory is None)

@@ -2,71 +2,78 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Sequence
 
-from fracas.analysis.report import Gap, MinLevel, Report, Scene, Shot, Summary, Verdict, Window
+import numpy as np
+
+from fracas.analysis.outline import Outline, Ruling
+from fracas.analysis.report import Gap, MinLevel, Report, Scene, Shot, Summary, Verdict
+from fracas.media.spans import Span, merge
 from fracas.model.model import LEVELS, Thresholds
 
-VERDICT_SCORES: dict[Verdict, float] = {"violent": 1.0, "nonviolent": 0.0}
 MAX_REASONS = 3
 
 
-def main_reasons(windows: Iterable[Window]) -> list[str]:
+def main_reasons(outline: Outline, pieces: slice) -> list[str]:
     support: Counter[str] = Counter()
-    for window in windows:
-        support.update(dict.fromkeys(window.reasons, round(1000 * window.score * (window.end - window.start))))
+    weights = 1000 * outline.scores[pieces] * (outline.ends[pieces] - outline.starts[pieces])
+    for kind, weight in zip(outline.kinds[pieces], weights.tolist(), strict=True):
+        support.update(dict.fromkeys(outline.reasons[kind], round(weight)))
     return [reason for reason, _ in support.most_common(MAX_REASONS)]
 
 
-def find_scenes(windows: list[Window], thresholds: Thresholds, min_level: MinLevel) -> list[Scene]:
-    runs: list[list[Window]] = []
-    for window in windows:
-        if window.score >= getattr(thresholds, min_level):
-            if not runs or runs[-1][-1].end < window.start:
-                runs.append([])
-            runs[-1].append(window)
+def find_scenes(outline: Outline, thresholds: Thresholds, min_level: MinLevel) -> list[Scene]:
     scenes = []
-    for run in runs:
-        score = max(window.score for window in run)
-        level, reasons = thresholds.level(score), main_reasons(run)
-        scenes.append(Scene(start=run[0].start, end=run[-1].end, score=score, level=level, reasons=reasons))
+    for first, last in zip(*outline.runs(getattr(thresholds, min_level)), strict=True):
+        run = slice(first, last + 1)
+        score, start, end = outline.scores[run].max().item(), outline.starts[first], outline.ends[last]
+        level, reasons = thresholds.level(score), main_reasons(outline, run)
+        scenes.append(Scene(start=start, end=end, score=score, level=level, reasons=reasons))
     return scenes
 
 
-def summarise(windows: list[Window], scenes: list[Scene], gaps: list[Gap], thresholds: Thresholds) -> Summary:
-    seconds = dict.fromkeys(LEVELS, 0.0)
-    for window in windows:
-        seconds[thresholds.level(window.score)] += window.end - window.start
-    score = max(window.score for window in windows)
+def summarise(outline: Outline, gaps: list[Gap], thresholds: Thresholds, min_level: MinLevel = "medium") -> Summary:
+    levels = np.searchsorted([thresholds.low, thresholds.medium, thresholds.high], outline.scores, "right")
+    seconds = np.bincount(levels, outline.seconds, len(LEVELS)).tolist()
+    score = outline.scores.max().item()
     level = thresholds.level(score)
     return Summary(
         score=score,
         level="unknown" if gaps and level != "high" else level,
-        flagged_seconds=round(sum(scene.end - scene.start for scene in scenes), 3),
+        flagged_seconds=round(sum(seconds[LEVELS.index(min_level) :]), 3),
         complete=not gaps,
-        seconds_by_level={name: round(total, 3) for name, total in seconds.items()},
+        seconds_by_level={name: round(total, 3) for name, total in zip(LEVELS, seconds, strict=True)},
     )
 
 
-def at_level(report: Report, min_level: MinLevel = "medium", verdicts: Mapping[int, Verdict] | None = None) -> Report:
-    """A whole report with its scenes and summary made again. Verdicts, by shot index, override the model's scores."""
+def at_level(report: Report, min_level: MinLevel = "medium", rulings: Sequence[Ruling] = ()) -> Report:
+    """A whole report with its scenes and summary made again. Rulings override the model's scores."""
     assert report.windows is not None, "a report trimmed with `top` has no windows to make scenes from"
-    verdicts = verdicts or {}
-    shots = [s.model_copy(update={"verdict": verdicts[s.index]}) if s.index in verdicts else s for s in report.shots]
-    windows = _judged(report.windows, shots)
-    scenes = find_scenes(windows, report.model.thresholds, min_level)
-    summary = summarise(windows, scenes, report.gaps, report.model.thresholds)
-    return report.model_copy(update={"shots": shots, "scenes": scenes, "summary": summary})
+    outline, thresholds = Outline.of(report.windows).judged(rulings), report.model.thresholds
+    scenes, summary = (
+        find_scenes(outline, thresholds, min_level),
+        summarise(outline, report.gaps, thresholds, min_level),
+    )
+    return report.model_copy(update={"shots": _marked(report.shots, rulings), "scenes": scenes, "summary": summary})
 
 
 def trimmed(report: Report, top: int | None) -> Report:
     return report if top is None else report.model_copy(update={"shots": report.shots[:top], "windows": None})
 
 
-def _judged(windows: list[Window], shots: list[Shot]) -> list[Window]:
-    in_time = sorted(shots, key=lambda shot: shot.index)
-    judged = []
-    for window in windows:
-        verdict = in_time[bisect_right(in_time, window.start, key=lambda shot: shot.start) - 1].verdict
-        judged.append(window.model_copy(update={"score": VERDICT_SCORES[verdict]}) if verdict else window)
-    return judged
+def ruled(rulings: Sequence[Ruling], verdict: Verdict) -> list[Span]:
+    return merge(Span(ruling.start, ruling.end) for ruling in rulings if ruling.verdict == verdict)
+
+
+def _marked(shots: list[Shot], rulings: Sequence[Ruling]) -> list[Shot]:
+    """A shot has a verdict if that covers the whole of it."""
+    spans = sorted(
+        (*span, verdict) for verdict in {each.verdict for each in rulings} for span in ruled(rulings, verdict)
+    )
+
+    def mark(shot: Shot) -> Shot:
+        index = bisect_right(spans, shot.start, key=lambda span: span[0]) - 1
+        covered = index >= 0 and spans[index][1] >= shot.end
+        return shot.model_copy(update={"verdict": spans[index][2]}) if covered else shot
+
+    return [mark(shot) for shot in shots]

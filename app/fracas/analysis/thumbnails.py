@@ -32,10 +32,10 @@ class Thumbnails:
 
     def save(self, report: Report, path: Path) -> None:
         """A zip of JPEGs by shot index, each from the shot's highest window. A shot without picture has none."""
-        packed = io.BytesIO()
+        packed, windows = io.BytesIO(), report.windows or []
         with zipfile.ZipFile(packed, "w") as archive:
             for shot in report.shots:
-                top = max(windows_in(report.windows or [], shot.start, shot.end), key=lambda window: window.score)
+                top = max(windows[windows_in(windows, shot.start, shot.end)], key=lambda window: window.score)
                 middle = (top.start + top.end) / 2
                 if self._starts[0] <= middle <= self._end:
                     archive.writestr(f"{shot.index}.jpg", self._jpegs[bisect_right(self._starts, middle) - 1])

@@ -3,15 +3,29 @@
 import ipaddress
 import re
 import secrets
+from dataclasses import dataclass
+from typing import Annotated
 
+from fastapi import Depends, Request
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from fracas.api.problems import problem_response
 from fracas.errors import ForbiddenError, FracasError, UnauthorizedError
 from fracas.jobs.job import Problem
+from fracas.settings import Settings
 
 OPEN_PATHS = re.compile(r"/|/healthz|/readyz|/static/.*")
+REVIEWERS_CALLS = re.compile(
+    r"(GET|HEAD) (?!/metrics).*|POST /v1/titles/[^/]+/verdicts|(PUT|DELETE) /v1/titles/[^/]+/review"
+    r"|PUT /v1/jobs/[^/]+/shots/[^/]+/verdict"
+)
+
+
+@dataclass(frozen=True)
+class Caller:
+    name: str
+    reviews_only: bool
 
 
 def is_loopback(host: str) -> bool:
@@ -22,30 +36,46 @@ def is_loopback(host: str) -> bool:
 
 
 class AccessControl:
-    def __init__(self, app: ASGIApp, keys: list[str]) -> None:
+    def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self.app = app
-        self.keys = [key.encode() for key in keys]
+        self._callers = dict.fromkeys(settings.api_keys, Caller("api-key", reviews_only=False))
+        self._callers |= {key: Caller(name, reviews_only=True) for key, name in settings.reviewers.items()}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        refusal = self._refusal(scope["path"], Headers(scope=scope))
-        await (problem_response(Problem.of(refusal)) if refusal else self.app)(scope, receive, send)
+        try:
+            check = self._check_key if self._callers else self._check_origin
+            scope["caller"] = check(scope["method"], scope["path"], Headers(scope=scope))
+        except FracasError as refusal:
+            await problem_response(Problem.of(refusal))(scope, receive, send)
+        else:
+            await self.app(scope, receive, send)
 
-    def _refusal(self, path: str, headers: Headers) -> FracasError | None:
-        if self.keys:
-            scheme, _, offered = headers.get("authorization", "").partition(" ")
-            known = any(secrets.compare_digest(offered.strip().encode("latin-1"), key) for key in self.keys)
-            if OPEN_PATHS.fullmatch(path) or (known and scheme.lower() == "bearer"):
-                return None
-            return UnauthorizedError("Send a valid key as `Authorization: Bearer KEY`.")
-        # Without keys, any page in the user's browser could reach the service, directly or by rebinding its DNS.
+    def _check_key(self, method: str, path: str, headers: Headers) -> Caller | None:
+        if OPEN_PATHS.fullmatch(path):
+            return None
+        scheme, _, offered = headers.get("authorization", "").partition(" ")
+        for key, caller in self._callers.items():
+            if secrets.compare_digest(offered.strip().encode("latin-1"), key.encode()) and scheme.lower() == "bearer":
+                if caller.reviews_only and not REVIEWERS_CALLS.fullmatch(f"{method} {path}"):
+                    raise ForbiddenError("A reviewer's key reads, gives verdicts and signs off. This needs an API key.")
+                return caller
+        raise UnauthorizedError("Send a valid key as `Authorization: Bearer KEY`.")
+
+    def _check_origin(self, method: str, path: str, headers: Headers) -> Caller:
+        """Without keys, any page in the user's browser could reach the service, directly or by rebinding its DNS."""
         host = headers.get("host", "")
         if not is_loopback(re.sub(r":\d+$", "", host)):
-            return ForbiddenError(
+            raise ForbiddenError(
                 "Without keys, Fracas answers only as localhost. Set FRACAS_API_KEYS to use other names."
             )
-        foreign = headers.get("sec-fetch-site", "none") not in ("none", "same-origin") and not OPEN_PATHS.fullmatch(
-            path
-        )
-        if foreign or headers.get("origin", f"http://{host}") != f"http://{host}":
-            return ForbiddenError("Requests from other sites' pages are refused. Call Fracas from your backend.")
-        return None
+        foreign = headers.get("sec-fetch-site", "none") not in ("none", "same-origin")
+        if (foreign and not OPEN_PATHS.fullmatch(path)) or headers.get("origin", f"http://{host}") != f"http://{host}":
+            raise ForbiddenError("Requests from other sites' pages are refused. Call Fracas from your backend.")
+        return Caller("local", reviews_only=False)
+
+
+async def _caller_name(request: Request) -> str:
+    return request.scope["caller"].name
+
+
+CallerName = Annotated[str, Depends(_caller_name)]

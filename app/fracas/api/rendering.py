@@ -3,13 +3,17 @@
 from typing import Any
 from urllib.parse import quote
 
-from fastapi import Response
+from fastapi import Request, Response
+from pydantic import Field
 
+from fracas.analysis.outline import Ruling
 from fracas.analysis.report import Report
+from fracas.api.service import Service
+from fracas.errors import InvalidRequestError
 from fracas.exports.formats import FORMATS, View, render
-from fracas.jobs import reviews
-from fracas.jobs.store import JobStore
 from fracas.media.library import without_media_suffix
+from fracas.storage.tables import Text
+from fracas.titles.policies import policy_named
 
 _SPAN = {"start": 0.0, "end": 3.68}
 _FINDING = {"score": 0.97, "reasons": ["gunfire"]}
@@ -48,8 +52,18 @@ def attachment(name: str) -> dict[str, str]:
     return {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}"}
 
 
-def report_response(store: JobStore, job_id: str, view: View) -> Response:
-    report = reviews.stored_report(store, job_id)
+class ReportOptions(View):
+    policy: Text | None = Field(None, description="Take `min_level` from this policy.")
+
+    def view(self, request: Request, service: Service) -> View:
+        if self.policy is None:
+            return self
+        if "min_level" in request.query_params:
+            raise InvalidRequestError("policy: it sets `min_level`, so give only one of the two.")
+        return self.model_copy(update={"min_level": policy_named(service.policies(), self.policy).level})
+
+
+def report_response(report: Report, rulings: list[Ruling], view: View) -> Response:
     chosen = FORMATS[view.format]
     headers = {} if view.format == "json" else attachment(without_media_suffix(report.video.name) + chosen.suffix)
-    return Response(render(report, view, reviews.stored_verdicts(store, job_id)), 200, headers, chosen.media_type)
+    return Response(render(report, view, rulings), 200, headers, chosen.media_type)

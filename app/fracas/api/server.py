@@ -25,7 +25,7 @@ def run(settings: Settings, host: str, port: int, *, api: bool, worker: bool) ->
         raise SettingsError(f"Listening on {host} would let anyone use this service. Set FRACAS_API_KEYS first.")
     log_as_json(settings.log_level)
     listener = _bind(host, port)  # first, so that a port in use stops start-up before any job is taken
-    service = Service(settings, worker=worker)
+    service = Service(settings, api=api, worker=worker)
     REGISTRY.register(QueueCollector(service.storage))
 
     class Server(uvicorn.Server):

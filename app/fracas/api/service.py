@@ -7,24 +7,25 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from fracas.errors import UnknownModelError
+from fracas.jobs.catching_up import open_store
 from fracas.jobs.heartbeat import Heartbeat
-from fracas.jobs.store import JobStore
 from fracas.jobs.worker import Worker
 from fracas.model.folder import load_model, model_folders
 from fracas.model.model import Model
 from fracas.settings import Settings
-from fracas.storage import Storage
+from fracas.titles.policies import Policies
+from fracas.titles.policy_store import policies_in_force
 
 
 class Service:
     """Once built, its models are loaded and its database is migrated."""
 
-    def __init__(self, settings: Settings, *, worker: bool) -> None:
+    def __init__(self, settings: Settings, *, api: bool, worker: bool) -> None:
         self.settings = settings
         self.models = {name: load_model(name, settings) for name in model_folders(settings)}
         self.default_model = load_model(settings.model, settings).name
-        self.storage = Storage(settings)
-        self.store = JobStore(self.storage)
+        self.store = open_store(settings, own_policies=api)
+        self.storage = self.store.storage
         self.heartbeat = Heartbeat(self.storage)
         self._worker = Worker(self.store, self.heartbeat.id, self.default_model) if worker else None
         self.stop_by = math.inf  # on the monotonic clock, once told to stop
@@ -33,6 +34,10 @@ class Service:
         if (name or self.default_model) not in self.models:
             raise UnknownModelError(f"There is no model of that name. Choose from {', '.join(self.models)}.")
         return self.models[name or self.default_model]
+
+    def policies(self) -> Policies:
+        with self.storage.database.reading() as session:
+            return policies_in_force(session)[1]
 
     def begin_stopping(self) -> None:
         self.stop_by = min(self.stop_by, time.monotonic() + self.settings.shutdown_seconds)

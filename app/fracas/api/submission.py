@@ -17,14 +17,14 @@ from fracas.api.uploads import MAX_FORM_BYTES, paced_body, receive_upload
 from fracas.errors import InvalidRequestError, OutageError, describe_invalid
 from fracas.files import printable
 from fracas.jobs.job import Job, NewJob
+from fracas.jobs.queries import check_queue
 from fracas.network.addresses import parse_url
 from fracas.network.credentials import without_signature
 from fracas.sources.http import HttpFile
 from fracas.sources.local import LibraryFile, resolve_path
 from fracas.sources.room import check_room
-from fracas.storage.tables import SourceKind
+from fracas.storage.tables import Priority, SourceKind, Text
 
-Text = Annotated[str, Field(max_length=512, pattern=r"^[^\x00]*$")]
 LongText = Annotated[str, Field(max_length=8192, pattern=r"^[^\x00]*$")]
 
 log = logging.getLogger(__name__)
@@ -36,8 +36,11 @@ class VideoOptions(BaseModel):
 
 
 class JobOptions(VideoOptions):
-    reference: Text | None = Field(None, description="Your own id for the video.")
-    callback_url: LongText | None = Field(None, description="Gets a webhook when the job ends.")
+    reference: Text | None = Field(None, description="Your own id for the title.")
+    priority: Priority | None = Field(None, description="Default: normal.")
+    callback_url: LongText | None = Field(
+        None, description="Gets a webhook when the job ends, and whenever its title changes."
+    )
 
 
 class RemoteVideo(JobOptions):
@@ -85,9 +88,12 @@ async def submit(
     job_id, keep_upload = uuid.uuid4().hex, False
     given = options.model_dump(include=set(JobOptions.model_fields), exclude_none=True)
     _check(JobOptions(**given), service)
-    await run_in_threadpool(service.store.check_queue, waited=waited, key=key)
+    content_type = request.headers.get("content-type", "").lower()
+    has_options = not waited and content_type.startswith(("application/json", "multipart/"))
+    at_best = given.get("priority", "high" if has_options else "normal")
+    await run_in_threadpool(check_queue, service.storage, at_best, waited=waited, key=key)
     try:
-        if not request.headers.get("content-type", "").lower().startswith("application/json"):
+        if not content_type.startswith("application/json"):
             arrival = await _receive_upload(request, service, job_id, VideoOptions if waited else JobOptions)
         elif waited:
             raise InvalidRequestError("This call takes the video itself. Send a url or a path to /v1/jobs.")
@@ -95,6 +101,8 @@ async def submit(
             arrival = await run_in_threadpool(_locate, await _read_json(request, service), service)
         merged = JobOptions(**given | arrival.options)
         _check(merged, service)
+        if has_options:
+            await run_in_threadpool(check_queue, service.storage, merged.priority or "normal", key=key)
         model, name = service.model(merged.model), _base_name(merged.name or arrival.name)
         callback = merged.callback_url and without_signature(merged.callback_url)
         requests = (repr((each, name, model.name, merged.reference, callback)) for each in arrival.identities)
@@ -106,6 +114,7 @@ async def submit(
             source_kind=arrival.kind,
             source=arrival.location,
             reference=merged.reference,
+            priority=merged.priority or "normal",
             callback_url=merged.callback_url or None,
             idempotency_key=key,
             fingerprints=tuple(hashlib.sha256(each.encode()).hexdigest() for each in requests) if key else (),

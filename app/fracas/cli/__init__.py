@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from fracas.cli import models, scan, service, training
+from fracas.cli import models, rescore, scan, service, training
 from fracas.cli.terminal import show_error, show_logs
 from fracas.errors import FracasError
 
@@ -14,7 +14,15 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (scan.scan, service.serve, service.worker, training.train, training.adapt, training.evaluate):
+for command in (
+    scan.scan,
+    service.serve,
+    service.worker,
+    rescore.rescore,
+    training.train,
+    training.adapt,
+    training.evaluate,
+):
     app.command()(command)
 app.add_typer(models.app, name="models")
 

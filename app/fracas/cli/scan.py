@@ -30,8 +30,13 @@ def scan(
         Literal["table", "json", "csv", "edl", "mpv", "mcf", "vtt", "etf"], typer.Option(case_sensitive=False)
     ] = "table",
     min_level: Annotated[
-        Literal["low", "medium", "high"], typer.Option(case_sensitive=False, help="The lowest level that is flagged.")
-    ] = "medium",
+        Literal["low", "medium", "high"] | None,
+        typer.Option(case_sensitive=False, help="The lowest level that is flagged.", show_default="medium"),
+    ] = None,
+    policy: Annotated[str | None, typer.Option(help="Take the level from this policy, and show decisions.")] = None,
+    decisions: Annotated[
+        bool, typer.Option("--decisions", help="Add each policy's decision to a table or JSON.")
+    ] = False,
     top: Annotated[
         int | None, typer.Option(min=1, help="Shots to show.", show_default="10 in a table, else all")
     ] = None,
@@ -42,7 +47,13 @@ def scan(
     from fracas.exports.formats import View, render_for_file
     from fracas.exports.sidecars import RECORDS_FOLDER, Sidecars
     from fracas.model.folder import load_model
+    from fracas.titles.decisions import with_decisions
+    from fracas.titles.policies import load_policies, policy_named
 
+    if policy and min_level:
+        raise typer.BadParameter("it sets --min-level, so give only one of the two.", param_hint="--policy")
+    if decisions and (sidecar or format not in ("table", "json")):
+        raise typer.BadParameter("they are printed in a table or in JSON only.", param_hint="--decisions")
     if sidecar and format == "table":
         raise typer.BadParameter("choose what to write, such as --format edl.", param_hint="--sidecar")
     found = find_videos(paths)
@@ -56,6 +67,8 @@ def scan(
     settings = load_settings()
     source = model or settings.model
     loaded = load_model(source, settings)
+    policies = load_policies(settings) if decisions or policy else {}
+    min_level = policy_named(policies, policy).level if policy else min_level or "medium"
     view = View(format="json" if format == "table" else format, min_level=min_level, top=top, padding=padding)
 
     records = {video.parent / RECORDS_FOLDER for video in videos}
@@ -71,6 +84,7 @@ def scan(
                     show_notice(f"{beside.path}: up to date")
                     continue
                 report = _analyse_with_bar(analyse, video, f"{number}/{len(videos)} {plain(video.name)[:40]}")
+                report = with_decisions(report, policies) if policies and not sidecar else report
                 content = render_for_file(report, view, video)
                 if sidecars and beside:
                     sidecars.write(beside, content)
@@ -119,7 +133,7 @@ def _analyser(model: "Model", source: str, settings: Settings, *, isolated: bool
     process = AnalysisProcess(settings)
     try:
         process.load(source)
-        yield lambda path, on_progress: process.analyze(LocalFile(location=str(path)), source, on_progress=on_progress)
+        yield lambda path, notify: process.analyze(LocalFile(location=str(path)), source, on_progress=notify).report
     finally:
         process.stop()
 
@@ -147,6 +161,10 @@ def _show_table(report: "Report", min_level: Literal["low", "medium", "high"], r
     )
     for gap in report.gaps:
         results.print(f"NOT ANALYSED {when(gap.start)} to {when(gap.end)}: {gap.reason}", style="bold yellow")
+    if report.advisory and report.decisions:
+        results.print(report.advisory.text)
+        for name, each in report.decisions.items():
+            results.print(f"{name}: {each.decision}. {each.because}")
     table = new_table("#", "start", "end", "score", "level", *report.shots[0].cues, "reasons")
     for shot in report.shots[:rows]:
         cues = ("-" if score is None else f"{score:.2f}" for score in shot.cues.values())

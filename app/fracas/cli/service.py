@@ -1,10 +1,14 @@
-"""fracas serve and fracas worker"""
+"""fracas serve and fracas worker, and other commands' way to the service's data."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fracas.settings import load_settings
+from fracas.errors import SettingsError
+from fracas.settings import Settings, load_settings
+
+if TYPE_CHECKING:
+    from fracas.jobs.store import JobStore
 
 Port = Annotated[int, typer.Option(min=0, max=65535)]
 
@@ -29,3 +33,13 @@ def worker(
 
     settings = load_settings()
     run(settings, host or ("0.0.0.0" if settings.api_keys else "127.0.0.1"), port, api=False, worker=True)
+
+
+def existing_store(settings: Settings) -> "JobStore":
+    from fracas.jobs.catching_up import open_store
+
+    if not (settings.data_dir / "uploads").is_dir():
+        raise SettingsError(
+            f"No service has run in {settings.data_dir}. Give this command its FRACAS_DATA_DIR and other settings."
+        )
+    return open_store(settings)

@@ -6,10 +6,12 @@ from typing import Annotated, Literal
 
 import typer
 
+from fracas.cli.service import existing_store
 from fracas.cli.terminal import results, show_notice, tracked
 from fracas.settings import load_settings
 
-Labels = Annotated[list[Path], typer.Argument(help="Label files, or folders with violent/ and nonviolent/ inside.")]
+LABELS_HELP = "Label files, or folders with violent/ and nonviolent/ inside."
+Labels = Annotated[list[Path], typer.Argument(help=LABELS_HELP)]
 Out = Annotated[Path, typer.Option(help="The folder to write the model to.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace a model that is already in that folder.")]
 
@@ -38,22 +40,31 @@ def train(
 
 
 def adapt(
-    labels: Labels,
     out: Out,
+    labels: Annotated[list[Path] | None, typer.Argument(help=LABELS_HELP)] = None,
+    verdicts: Annotated[
+        bool, typer.Option("--verdicts", help="Learn from the service's verdicts; needs no videos.")
+    ] = False,
     model: Annotated[str | None, typer.Option(help="The model to start from.", show_default="FRACAS_MODEL")] = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Refit a model's fusion and thresholds to a few dozen of your own labels."""
     from fracas.cli.figures import show_figures
+    from fracas.jobs.learning import verdict_labels
     from fracas.model.folder import check_destination, load_model, save_model
     from fracas.training import adaptation
     from fracas.training.labels import read_label_sets
     from fracas.training.outcomes import figures
 
+    if not labels and not verdicts:
+        raise typer.BadParameter("give label files, --verdicts, or both.")
     settings = load_settings()
     check_destination(out, overwrite=overwrite)
     base = load_model(model or settings.model, settings)
-    result = adaptation.adapt(base, read_label_sets(labels, settings), settings, tracked)
+    sets = read_label_sets(labels or [], settings)
+    if verdicts:
+        sets.append(verdict_labels(existing_store(settings).storage, base))
+    result = adaptation.adapt(base, sets, settings, tracked)
     columns = {"before": result.before, "after (cross-validated)": result.after}
     show_figures([(name, figures(outcomes)) for name, outcomes in columns.items() if outcomes], brief=True)
     results.print(result.conclusion, style="bold", soft_wrap=True)

@@ -1,13 +1,14 @@
 """The one way from a report to text, for the API and the command line alike."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from fracas.analysis.report import MinLevel, Report, Verdict
+from fracas.analysis.outline import Ruling
+from fracas.analysis.report import MinLevel, Report
 from fracas.analysis.scenes import at_level, trimmed
 from fracas.exports import skip_lists
 from fracas.exports.skips import PADDING_SECONDS, Skip, skip_ranges
@@ -44,9 +45,9 @@ class View(BaseModel):
     padding: float = Field(PADDING_SECONDS, ge=0, le=60, description="Seconds added to both ends of each skip.")
 
 
-def render(report: Report, view: View, verdicts: Mapping[int, Verdict] | None = None) -> str:
-    shown = trimmed(at_level(report, view.min_level, verdicts), view.top)
-    return FORMATS[view.format].write(shown, skip_ranges(shown, view.padding))
+def render(report: Report, view: View, rulings: Sequence[Ruling] = ()) -> str:
+    shown = trimmed(at_level(report, view.min_level, rulings), view.top)
+    return FORMATS[view.format].write(shown, skip_ranges(shown, view.padding, rulings))
 
 
 def render_for_file(report: Report, view: View, video: Path) -> bytes:

@@ -1,8 +1,12 @@
 """The ranges that a player should skip."""
 
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from fracas.analysis.outline import Ruling
 from fracas.analysis.report import Report
+from fracas.analysis.scenes import ruled
 from fracas.media.spans import Span, merge, subtract
 from fracas.model.model import Level
 
@@ -19,21 +23,35 @@ class Skip:
     reasons: list[str]
 
 
-def skip_ranges(report: Report, padding: float = PADDING_SECONDS) -> list[Skip]:
-    """Scenes and gaps, padded: in order, inside the video, and never touching."""
-    duration = report.video.duration
+def skip_spans(
+    scenes: list[Span], gaps: list[Span], harmless: list[Span], duration: float, padding: float = PADDING_SECONDS
+) -> list[Span]:
+    """Scenes and gaps, padded: in order, inside the video, never touching, and clear of what is marked harmless."""
+    parts = merge([*scenes, *gaps])
+    padded = (Span(max(start - padding, 0.0), min(end + padding, duration)) for start, end in parts)
+    pieces = subtract(merge(padded, within=MIN_KEPT_SECONDS), subtract(harmless, gaps))
+    starts = [part.start for part in parts]
+    return [
+        Span(round(start, 3), round(end, 3))
+        for start, end in pieces
+        if bisect_left(starts, start) < bisect_right(starts, end)  # else it is padding that a verdict has cut off
+    ]
+
+
+def skip_ranges(report: Report, padding: float = PADDING_SECONDS, rulings: Sequence[Ruling] = ()) -> list[Skip]:
+    """The report's scenes must follow the rulings already."""
     parts = [Skip(scene.start, scene.end, scene.score, scene.level, scene.reasons) for scene in report.scenes]
     parts += [Skip(gap.start, gap.end, 1.0, "high", ["unanalysed"]) for gap in report.gaps]
     parts.sort(key=lambda part: part.start, reverse=True)
-    padded = (Span(max(part.start - padding, 0.0), min(part.end + padding, duration)) for part in parts)
+    scenes, gaps = ([Span(each.start, each.end) for each in kind] for kind in (report.scenes, report.gaps))
     skips = []
-    for span in merge(padded, within=MIN_KEPT_SECONDS):
+    for span in skip_spans(scenes, gaps, ruled(rulings, "nonviolent"), report.video.duration, padding):
         inside = []
         while parts and parts[-1].start <= span.end:
             inside.append(parts.pop())
         top = max(inside, key=lambda part: part.score)
         reasons = list(dict.fromkeys(reason for part in inside for reason in part.reasons))
-        skips.append(Skip(round(span.start, 3), round(span.end, 3), top.score, top.level, reasons))
+        skips.append(Skip(span.start, span.end, top.score, top.level, reasons))
     return skips
 
 

@@ -1,5 +1,6 @@
 """The process that fetches, decodes and scores. It reads requests on standard input and answers in JSON lines."""
 
+import hashlib
 import json
 import logging
 import os
@@ -21,16 +22,19 @@ from fracas.analysis.scoring import score
 from fracas.analysis.thumbnails import Thumbnails
 from fracas.errors import explained
 from fracas.files import printable
+from fracas.jobs.analysis_process import Result
 from fracas.model.folder import load_model
 from fracas.settings import Settings
-from fracas.signals.measurements import save_measurements
+from fracas.signals.likeness import Likeness
+from fracas.signals.measurements import Measurements, load_measurements, save_measurements
 from fracas.sources import AnySource
 
 
 class Request(BaseModel):
     model: str
-    source: AnySource | None = None  # without one, the model is only loaded
-    results: Path | None = None  # a folder for the measurements and thumbnails
+    source: AnySource | None = None
+    measurements: Path | None = None  # to score in place of a source; with neither, the model is only loaded
+    results: Path | None = None  # a folder for what a job keeps of the source
 
 
 def _listen(messages: "SimpleQueue[dict[str, Any]]") -> None:
@@ -66,28 +70,44 @@ def main() -> None:
     while request := Request.model_validate(messages.get()):
         try:
             loaded = analyzer(request.model)
-            answer(done=request.source and _analyse(loaded, request, lambda share: answer(progress=share)))
+            if request.measurements:
+                answer(done=_score(loaded, load_measurements(request.measurements), "").model_dump())
+            elif request.source:
+                answer(done=_analyse(loaded, request, lambda share: answer(progress=share)).model_dump())
+            else:
+                answer(done=None)
         except Exception as unexplained:
             error = explained(unexplained)
             answer(error=type(error).__name__, detail=str(error), retry_after=error.retry_after)
 
 
-def _analyse(analyzer: Analyzer, request: Request, on_progress: Callable[[float], None]) -> dict[str, object]:
+def _analyse(analyzer: Analyzer, request: Request, on_progress: Callable[[float], None]) -> Result:
     assert request.source
-    thumbnails, started = Thumbnails() if request.results else None, time.perf_counter()
+    thumbnails, started = Thumbnails(), time.perf_counter()
     with (
         tempfile.TemporaryDirectory(dir=request.results, ignore_cleanup_errors=True) as scratch,
         request.source.open(Path(scratch), analyzer.settings) as footage,
     ):
-        stage_seconds = {"download": time.perf_counter() - started}
-        measured = analyzer.measure(footage, on_progress=on_progress, thumbnails=thumbnails)
+        download_seconds = time.perf_counter() - started
+        if request.results:
+            measured = analyzer.measure(footage, on_progress=on_progress, on_stretch=thumbnails.see, also=[Likeness()])
+        else:
+            measured = analyzer.measure(footage, on_progress=on_progress)
+    result = _score(analyzer, measured, printable(request.source.name))
+    result.stage_seconds["download"] = download_seconds
+    if request.results:
+        signals = (signal.name for signal in analyzer.model.recipe.used_signals)
+        save_measurements(measured.only(signals), request.results / "measurements.zip")
+        save_measurements(measured.only([Likeness.name]), request.results / "likeness.zip")
+        thumbnails.save(result.report, request.results / "thumbnails.zip")
+        result.picture_digest = hashlib.sha256(measured.tracks[Likeness.name].rows.data).hexdigest()
+    return result
+
+
+def _score(analyzer: Analyzer, measured: Measurements, name: str) -> Result:
     started = time.perf_counter()
-    report = score(measured, analyzer.model, printable(request.source.name))
-    stage_seconds |= {**measured.stage_seconds, "scoring": time.perf_counter() - started}
-    if request.results and thumbnails:
-        save_measurements(measured, request.results / "measurements.zip")
-        thumbnails.save(report, request.results / "thumbnails.zip")
-    return {"report": report.model_dump_json(), "stage_seconds": stage_seconds}
+    report = score(measured, analyzer.model, name)
+    return Result(report=report, stage_seconds={**measured.stage_seconds, "scoring": time.perf_counter() - started})
 
 
 if __name__ == "__main__":

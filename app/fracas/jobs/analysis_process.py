@@ -13,6 +13,7 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 import psutil
+from pydantic import BaseModel
 
 from fracas import errors
 from fracas.analysis.report import Report
@@ -24,12 +25,17 @@ WATCH_SECONDS = 0.1
 log = logging.getLogger(__name__)
 
 
+class Result(BaseModel):
+    report: Report
+    stage_seconds: dict[str, float] = {}
+    picture_digest: str | None = None  # the same for files that decode alike
+
+
 class AnalysisProcess:
     """Keeps its models loaded between videos, and is started again after it dies. For one caller at a time."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.stage_seconds: dict[str, float] = {}  # of the latest analysis
         self._child: subprocess.Popen[str] | None = None
         self._answers: SimpleQueue[dict[str, Any] | None] = SimpleQueue()
 
@@ -38,7 +44,7 @@ class AnalysisProcess:
 
     def analyze(
         self, source: Source, model: str, *, on_progress: Callable[[float], None], results: Path | None = None
-    ) -> Report:
+    ) -> Result:
         """`on_progress` is called several times a second; if it raises, the analysis is stopped."""
         self.load(model, on_progress)  # outside the limits, since it may have to convert the encoder
         deadline = time.monotonic() + self.settings.max_analysis_hours * 3600
@@ -48,8 +54,10 @@ class AnalysisProcess:
             on_progress(share)
 
         done = self._ask({"model": model, "source": source.model_dump(), "results": results and str(results)}, watch)
-        self.stage_seconds = done["stage_seconds"]
-        return Report.model_validate_json(done["report"])
+        return Result.model_validate(done)
+
+    def score(self, measurements: Path, model: str, *, on_wait: Callable[[float], None]) -> Result:
+        return Result.model_validate(self._ask({"model": model, "measurements": str(measurements)}, on_wait))
 
     def stop(self) -> None:
         child, self._child = self._child, None
@@ -76,12 +84,7 @@ class AnalysisProcess:
             answers.put(None)
 
         threading.Thread(target=relay, daemon=True).start()
-        _send(
-            child,
-            self.settings.model_dump(
-                mode="json",
-            ),
-        )
+        _send(child, self.settings.model_dump(mode="json"))
         return child
 
     def _ask(self, request: dict[str, Any], on_wait: Callable[[float], None]) -> Any:

@@ -7,9 +7,12 @@ from pathlib import Path
 
 import sqlalchemy as sa
 from dbos import DBOS
+from sqlalchemy.orm import aliased
 
+from fracas.jobs.catching_up import catch_up
 from fracas.jobs.heartbeat import LIVING
 from fracas.jobs.job import ACTIVE
+from fracas.jobs.queries import find_job
 from fracas.jobs.store import JobStore
 from fracas.storage.database import named_outages
 from fracas.storage.folder import ACCEPTED, owned_files, remove
@@ -31,6 +34,7 @@ class Janitor:
         self._retire_workflows()
         self._delete_unwanted_jobs()
         self._sweep_files()
+        catch_up(self._jobs)
         self._storage.database.flush()
 
     def _living(self) -> set[str]:
@@ -54,10 +58,9 @@ class Janitor:
     def _delete_unwanted_jobs(self) -> None:
         unwanted = JobRow.waiter.is_not(None) & JobRow.waiter.not_in(LIVING)
         if days := self._storage.settings.retention_days:
-            untold = sa.select(WebhookRow.subject_id).where(WebhookRow.status == "pending")
-            unwanted |= (JobRow.finished_at < time.time() - days * 86400) & JobRow.id.not_in(untold)
+            unwanted |= _expired(time.time() - days * 86400)
         with self._storage.database.reading() as session:
-            job_ids = session.scalars(sa.select(JobRow.id).where(unwanted).limit(BATCH)).all()
+            job_ids = session.scalars(sa.select(JobRow.id).where(unwanted).order_by(JobRow.position).limit(BATCH)).all()
         for job_id in job_ids:
             self._jobs.delete(job_id)
 
@@ -79,8 +82,19 @@ class Janitor:
                     remove(path)
 
     def _is_abandoned(self, upload: Path, living: set[str]) -> bool:
-        if job := self._jobs.find(upload.stem):
+        if job := find_job(self._storage, upload.stem):
             return job.status not in ACTIVE
         if upload.suffix[1:] == ACCEPTED:
             return time.time() - upload.stat().st_mtime > COMMIT_SECONDS
         return upload.suffix[1:] not in living
+
+
+def _expired(before: float) -> sa.ColumnElement[bool]:
+    """A job outlasts its title's earlier ones, or an earlier video's decisions would come back into force."""
+    earlier = aliased(JobRow)
+    outlasts = sa.exists().where(
+        earlier.title_id == JobRow.title_id,
+        sa.func.coalesce(earlier.rescores, earlier.position) < sa.func.coalesce(JobRow.rescores, JobRow.position),
+    )
+    about_it = (WebhookRow.subject_id == JobRow.id) | (WebhookRow.subject_id == JobRow.title_id)
+    return (JobRow.finished_at < before) & ~outlasts & ~sa.exists().where(about_it, WebhookRow.status == "pending")

@@ -13,7 +13,10 @@ from fracas.sources import AnySource
 from fracas.sources.base import Source
 from fracas.sources.local import LocalFile
 from fracas.storage.folder import DataFolder
-from fracas.storage.tables import JobRow, SourceKind, Status, WebhookRow, WebhookStatus
+from fracas.storage.queues import JOB_QUEUE, WAITED_QUEUE
+from fracas.storage.tables import JobRow, Priority, SourceKind, Status, WebhookRow
+from fracas.titles.title import ModelName
+from fracas.webhooks.outbox import Webhook
 
 ACTIVE = ("queued", "running")
 NO_SUCH_JOB = "There is no such job. It may have been deleted."
@@ -39,22 +42,14 @@ class Problem(BaseModel):
         return cls.named(error.code, error.status, str(error), error.retryable)
 
 
-class ModelName(BaseModel):
-    name: str
-    version: str
-
-
-class Webhook(BaseModel):
-    status: WebhookStatus = Field(description="`waiting` until the job ends.")
-    attempts: int
-    last_error: str | None
-
-
 class Job(BaseModel):
     id: str
+    title_id: str | None
     reference: str | None
     name: str = Field(description="The video's base name.")
     status: Status
+    priority: Priority
+    rescoring: bool = Field(description="Whether it scores an earlier job's video again.")
     progress: float = Field(description="0 to 1.")
     model: ModelName
     created_at: datetime
@@ -68,14 +63,12 @@ class Job(BaseModel):
     @classmethod
     def of(cls, row: JobRow, webhook: WebhookRow | None) -> "Job":
         times = {name: getattr(row, name) for name in ("created_at", "started_at", "finished_at", "retry_at")}
+        same = ("id", "title_id", "reference", "name", "status", "priority", "progress", "summary", "error")
         return cls.model_validate(
-            {name: getattr(row, name) for name in ("id", "reference", "name", "status", "progress", "summary", "error")}
+            {name: getattr(row, name) for name in same}
             | {name: time and datetime.fromtimestamp(time, UTC) for name, time in times.items()}
             | {"model": ModelName(name=row.model_name, version=row.model_version)}
-            | {
-                "webhook": webhook
-                and Webhook(status=webhook.status, attempts=webhook.attempts, last_error=webhook.error)
-            }
+            | {"rescoring": row.rescores is not None, "webhook": Webhook.of(webhook)}
         )
 
 
@@ -86,31 +79,29 @@ class NewJob:
     model_name: str
     model_version: str
     source_kind: SourceKind
-    source: str  # a URL or a path; empty for an upload
+    source: str | None  # a URL or a path; empty for an upload
     reference: str | None = None
+    priority: Priority = "normal"
     callback_url: str | None = None
     idempotency_key: str | None = None
     fingerprints: tuple[str, ...] = ()  # of the request; the first is stored, and any may match
     waiter: str | None = None  # the API process that a client is waiting on; such a job ends with that wait
+    origin: JobRow | None = None  # the succeeded job whose video is scored again
+    from_measurements: bool = False
 
     def row(self) -> JobRow:
-        same = (
-            "id",
-            "name",
-            "model_name",
-            "model_version",
-            "source_kind",
-            "source",
-            "reference",
-            "idempotency_key",
-            "waiter",
-        )
-        return JobRow(
-            **{name: getattr(self, name) for name in same},
-            fingerprint=next(iter(self.fingerprints), None),
-            status="queued",
-            created_at=time.time(),
-        )
+        same = {name: value for name, value in vars(self).items() if name in JobRow.__table__.columns}
+        row = JobRow(**same, video_id=self.id, status="queued", created_at=time.time())
+        row.fingerprint, row.queue = next(iter(self.fingerprints), None), WAITED_QUEUE if self.waiter else JOB_QUEUE
+        if self.origin:
+            row.rescores = self.origin.submission
+            if self.from_measurements:
+                row.video_id, row.picture_digest = self.origin.video_id, self.origin.picture_digest
+        return row
+
+
+def needs_video(row: JobRow) -> bool:
+    return row.rescores is None or row.video_id == row.id
 
 
 def source_of(row: JobRow, folder: DataFolder) -> Source:
@@ -119,8 +110,8 @@ def source_of(row: JobRow, folder: DataFolder) -> Source:
     return TypeAdapter(AnySource).validate_python({"kind": row.source_kind, "location": row.source})
 
 
-def check_job_id(job_id: str) -> str:
+def check_id(given: str, otherwise: str) -> str:
     """Ids become file names, so nothing else may pass for one."""
-    if not re.fullmatch(r"[0-9a-f]{32}", job_id):
-        raise NotFoundError(NO_SUCH_JOB)
-    return job_id
+    if not re.fullmatch(r"[0-9a-f]{32}", given):
+        raise NotFoundError(otherwise)
+    return given

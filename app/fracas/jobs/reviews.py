@@ -1,71 +1,119 @@
-"""Stored reports, and reviewers' verdicts on their shots."""
+"""Reports with their verdicts, and what reviewers do to a title."""
 
 import time
-import zlib
-from collections import defaultdict
+from collections.abc import Callable
 
-import sqlalchemy as sa
-from sqlalchemy.orm import Session
-
+from fracas.analysis.outline import Ruling
 from fracas.analysis.report import Report, Shot, Verdict
-from fracas.analysis.scenes import at_level
-from fracas.errors import ConflictError, NotFoundError
+from fracas.errors import ConflictError, InvalidRequestError, NotFoundError
+from fracas.jobs.queries import get_job
 from fracas.jobs.store import JobStore
-from fracas.storage.tables import JobRow, ReportRow, VerdictRow
+from fracas.media.spans import Span
+from fracas.storage import Storage
+from fracas.storage.tables import JobRow
+from fracas.titles.decisions import FinalOutcome, SignOff
+from fracas.titles.dossier import Dossier
+from fracas.titles.policies import policy_named
+from fracas.titles.policy_store import policies_in_force
+from fracas.titles.reports import load_analysis, load_report
+from fracas.titles.store import existing, locked_title, stored_title
+from fracas.titles.title import Title
+from fracas.titles.verdicts import add_verdict, rulings_of
+
+MAX_OVERRUN_SECONDS = 1.0  # players and Fracas differ a little on where a video ends
 
 
-def stored_report(store: JobStore, job_id: str) -> Report:
-    """As the model made it, without verdicts."""
-    with store.storage.database.reading() as session:
-        if row := session.get(ReportRow, job_id):
-            return Report.model_validate_json(zlib.decompress(row.zlib_json))
-    status = store.get(job_id).status
-    remedy = "Wait for it to succeed." if status in ("queued", "running", "succeeded") else "Send the video again."
-    raise ConflictError(f"The job has no report: its status is {status}. {remedy}")
+def job_report(storage: Storage, job_id: str) -> tuple[Report, list[Ruling]]:
+    job = get_job(storage, job_id)
+    with storage.database.reading() as session:
+        if job.title_id is None:  # it is being waited for
+            return load_report(session, job_id), []
+        return _with_rulings(Dossier(session, existing(stored_title(session, job.title_id))), job_id)
 
 
-def _verdicts(session: Session, job_id: str) -> dict[int, Verdict]:
-    return {row.shot: row.verdict for row in session.scalars(sa.select(VerdictRow).where(VerdictRow.job_id == job_id))}
+def title_report(storage: Storage, title_id: str) -> tuple[Report, list[Ruling]]:
+    with storage.database.reading() as session:
+        return _with_rulings(Dossier(session, existing(stored_title(session, title_id))), None)
 
 
-def stored_verdicts(store: JobStore, job_id: str) -> dict[int, Verdict]:
-    with store.storage.database.reading() as session:
-        return _verdicts(session, job_id)
+def _with_rulings(dossier: Dossier, job_id: str | None) -> tuple[Report, list[Ruling]]:
+    job = analysed_job(dossier, job_id)
+    return load_report(dossier.session, job.id), rulings_of(dossier.standing(job.video_id))
 
 
-def give_verdict(store: JobStore, job_id: str, index: int, verdict: Verdict | None) -> Shot:
-    """None withdraws the verdict."""
-    report = stored_report(store, job_id)
+def analysed_job(dossier: Dossier, job_id: str | None = None) -> JobRow:
+    """That job, or else the one in force."""
+    job = _job_of(dossier, job_id) if job_id else dossier.in_force or dossier.jobs[-1]
+    if job.status != "succeeded":
+        remedy = "Wait for it to succeed." if job.status in ("queued", "running") else "Send the video again."
+        raise ConflictError(f"The job has no report: its status is {job.status}. {remedy}")
+    return job
+
+
+def _job_of(dossier: Dossier, job_id: str) -> JobRow:
+    for job in dossier.jobs:
+        if job.id == job_id:
+            return job
+    raise NotFoundError("The title has no such job. It may have been deleted.")
+
+
+def _change(jobs: JobStore, title_id: str, change: Callable[[Dossier], None]) -> Title:
+    with jobs.storage.database.writing() as session:
+        title = existing(locked_title(session, title_id))
+        change(Dossier(session, title))
+        shown = jobs.settle(session, title)
+    assert shown
+    return shown
+
+
+def give_verdict(
+    jobs: JobStore, title_id: str, job_id: str | None, span: Span, verdict: Verdict | None, by: str
+) -> Title:
+    """On that job's video, or else on the one in force. None withdraws what stands there."""
+
+    def add(dossier: Dossier) -> None:
+        job = analysed_job(dossier, job_id)
+        duration = load_analysis(dossier.session, job.id).duration
+        start, end = round(span.start, 3), round(min(span.end, duration), 3)
+        if start >= end or span.end > duration + MAX_OVERRUN_SECONDS:
+            raise InvalidRequestError(f"start and end must rise, in seconds, within the video's {duration:.3f} s.")
+        add_verdict(dossier.session, title_id, job.video_id, Span(start, end), verdict, by)
+
+    return _change(jobs, title_id, add)
+
+
+def give_shot_verdict(jobs: JobStore, job_id: str, index: int, verdict: Verdict | None, by: str) -> Shot:
+    title_id, (report, _) = get_job(jobs.storage, job_id).title_id, job_report(jobs.storage, job_id)
     shot = next((shot for shot in report.shots if shot.index == index), None)
     if shot is None:
         raise NotFoundError(f"The report has no such shot: its indices run from 0 to {len(report.shots) - 1}.")
-    with store.storage.database.writing() as session:
-        if not session.scalar(sa.select(JobRow.id).where(JobRow.id == job_id).with_for_update()):
-            raise NotFoundError("The job has been deleted.")
-        session.execute(sa.delete(VerdictRow).where(VerdictRow.job_id == job_id, VerdictRow.shot == index))
-        if verdict:
-            times = {"start_seconds": shot.start, "end_seconds": shot.end, "given_at": time.time()}
-            session.add(VerdictRow(job_id=job_id, shot=index, verdict=verdict, **times))
-        store.set_summary(session, job_id, at_level(report, verdicts=_verdicts(session, job_id)).summary)
+    give_verdict(jobs, title_id or "", job_id, Span(shot.start, shot.end), verdict, by)
     return shot.model_copy(update={"verdict": verdict})
 
 
-def labels(store: JobStore, job_id: str | None, reference: str | None) -> list[tuple[str, float, float, Verdict]]:
-    """Where jobs for one file disagree about a shot, the latest verdict stands.
+def sign_off(jobs: JobStore, title_id: str, job_id: str | None, decisions: dict[str, FinalOutcome], by: str) -> Title:
+    """Of that job's video, or else of the latest."""
 
-    Videos of different lengths under one name each get their job's id as a folder, so that they are not mixed up.
-    """
-    file = sa.func.coalesce(sa.func.nullif(JobRow.source, ""), JobRow.name).label("file")
-    query = sa.select(file, JobRow.source, JobRow.summary, VerdictRow.__table__).join_from(VerdictRow, JobRow)
-    for column, value in ((JobRow.id, job_id), (JobRow.reference, reference)):
-        query = query if value is None else query.where(column == value)
-    with store.storage.database.reading() as session:
-        rows = session.execute(query.order_by(VerdictRow.given_at)).all()
-    lengths = defaultdict(set)
-    for row in rows:
-        lengths[row.file].add(round(sum(row.summary["seconds_by_level"].values()), 2))
-    latest = {}
-    for row in rows:
-        name = f"{row.job_id}/{row.file}" if len(lengths[row.file]) > 1 and not row.source else row.file
-        latest[name, row.start_seconds, row.end_seconds] = row.verdict
-    return sorted((*shot, verdict) for shot, verdict in latest.items())
+    def sign(dossier: Dossier) -> None:
+        for name in decisions:
+            policy_named(policies_in_force(dossier.session)[1], name)
+        job = dossier.unanalysed or dossier.analyses[-1]
+        if job_id and (named := _job_of(dossier, job_id)).submission != job.submission:
+            raise ConflictError(f"The title has a later video than {named.name}. Review that one.")
+        if job.status != "succeeded" and not decisions:
+            raise ConflictError("The latest video has no analysis. If you have seen it yourself, name the `decisions`.")
+        signed = SignOff(
+            by=by,
+            at=time.time(),
+            decisions=decisions,
+            video_id=job.video_id,
+            saw_analysis=job.status == "succeeded",
+            last_verdict=max((mark.position for mark in dossier.marks), default=0),
+        )
+        jobs.titles.set_sign_off(dossier.title, signed)
+
+    return _change(jobs, title_id, sign)
+
+
+def withdraw_sign_off(jobs: JobStore, title_id: str) -> Title:
+    return _change(jobs, title_id, lambda dossier: jobs.titles.set_sign_off(dossier.title, None))

@@ -6,11 +6,10 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from fracas.analysis.report import Report
 from fracas.errors import DownloadError, FracasError, OutageError, WorkerLostError, explained
 from fracas.jobs import metrics
-from fracas.jobs.analysis_process import AnalysisProcess
-from fracas.jobs.job import source_of
+from fracas.jobs.analysis_process import AnalysisProcess, Result
+from fracas.jobs.job import needs_video, source_of
 from fracas.jobs.repeating import despite_outages
 from fracas.jobs.store import DisplacedError, JobStore
 from fracas.storage.folder import remove
@@ -69,8 +68,8 @@ class Runner:
 
     def _attempt(self, claim: JobRow, folder: Path) -> None:
         try:
-            report = self._analyse(claim, folder)
-            despite_outages(lambda: self._jobs.succeed(claim, report, folder))
+            result = self._analyse(claim, folder)
+            despite_outages(lambda: self._jobs.succeed(claim, result, folder))
         except DisplacedError:
             raise
         except Exception as error:
@@ -78,8 +77,9 @@ class Runner:
             despite_outages(lambda: self._jobs.report_progress(claim, 0))  # a cancel can look like a fault
             self._postpone_or_fail(claim, explained(error))
         else:
-            metrics.record_analysis(report, self.process.stage_seconds)
-            log.info("job succeeded", extra={"video_seconds": report.video.duration})
+            if needs_video(claim):
+                metrics.record_analysis(result.report, result.stage_seconds)
+            log.info("job succeeded", extra={"video_seconds": result.report.video.duration})
 
     def _postpone_or_fail(self, claim: JobRow, error: FracasError) -> None:
         details = {"cause": error.code, "detail": str(error)}
@@ -93,13 +93,15 @@ class Runner:
             metrics.FAILURES.labels(error.code).inc()
             log.warning("job failed", extra=details)
 
-    def _analyse(self, claim: JobRow, folder: Path) -> Report:
+    def _analyse(self, claim: JobRow, folder: Path) -> Result:
         if claim.attempts > MAX_ATTEMPTS:
             raise WorkerLostError(
                 f"{MAX_ATTEMPTS} workers died during this job. Check their memory, then send it again."
             )
+        on_progress = ProgressReporter(self._jobs, claim)
+        if not needs_video(claim):
+            stored = self._storage.folder.result("measurements", claim.video_id)
+            return self.process.score(stored, claim.model_name, on_wait=on_progress)
         folder.mkdir()
-        source, on_progress = source_of(claim, self._storage.folder), ProgressReporter(self._jobs, claim)
-        report = self.process.analyze(source, claim.model_name, on_progress=on_progress, results=folder)
-        report.video.name, report.video.path = claim.name, source.public_path
-        return report
+        source = source_of(claim, self._storage.folder)
+        return self.process.analyze(source, claim.model_name, on_progress=on_progress, results=folder)

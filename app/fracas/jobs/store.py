@@ -2,7 +2,6 @@
 
 import time
 import uuid
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,17 +9,23 @@ from pathlib import Path
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from fracas.analysis.report import Report, Summary
-from fracas.errors import ConflictError, FracasError, NotFoundError, QueueFullError
+from fracas.errors import ConflictError, FracasError, NotFoundError
 from fracas.jobs import metrics
-from fracas.jobs.job import ACTIVE, NO_SUCH_JOB, Job, NewJob, Problem
+from fracas.jobs.analysis_process import Result
+from fracas.jobs.job import ACTIVE, NO_SUCH_JOB, Job, NewJob, Problem, needs_video
+from fracas.jobs.queries import get_job
+from fracas.network.credentials import may_hold_credentials
 from fracas.storage import Storage
-from fracas.storage.queues import JOB_QUEUE, WAITED_QUEUE
-from fracas.storage.tables import JobRow, ReportRow, Status, WebhookRow
+from fracas.storage.queues import JOB_QUEUE
+from fracas.storage.tables import JobRow, Priority, Status, TitleRow, WebhookRow
+from fracas.titles.dossier import Dossier
+from fracas.titles.reports import load_analysis, save_report
+from fracas.titles.store import TitleStore, existing, locked_title
+from fracas.titles.title import Title
+from fracas.titles.verdicts import rulings_of
 from fracas.webhooks.outbox import Event, Outbox
 
 IS_ACTIVE = JobRow.status.in_(ACTIVE)
-WITH_WEBHOOK = sa.select(JobRow, WebhookRow).outerjoin(WebhookRow, WebhookRow.subject_id == JobRow.id)
 
 
 class DisplacedError(Exception):
@@ -31,88 +36,136 @@ class JobStore:
     def __init__(self, storage: Storage) -> None:
         self.storage = storage
         self.outbox = Outbox(storage)
+        self.titles = TitleStore(storage, self.outbox)
         self._database, self._folder = storage.database, storage.folder
 
-    def check_queue(self, *, waited: bool, key: str | None) -> None:
-        queued = (JobRow.status == "queued") & (JobRow.queue == (WAITED_QUEUE if waited else JOB_QUEUE))
-        limit = self.storage.settings.max_queued_jobs
-        with self._database.reading() as session:
-            repeated = key and session.scalar(sa.select(JobRow.id).where(JobRow.idempotency_key == key))
-            if not repeated and session.scalars(sa.select(sa.func.count()).where(queued)).one() >= limit:
-                raise QueueFullError(f"The queue holds its limit of {limit} jobs. Try again later.")
-
-    def find(self, job_id: str) -> Job | None:
-        with self._database.reading() as session:
-            rows = session.execute(WITH_WEBHOOK.where(JobRow.id == job_id)).first()
-        return Job.of(*rows) if rows else None
-
-    def get(self, job_id: str) -> Job:
-        if job := self.find(job_id):
-            return job
-        raise NotFoundError(NO_SUCH_JOB)
-
-    def page(self, filters: dict[str, str | None], before: int | None, limit: int) -> tuple[list[Job], int | None]:
-        """Newest first, and where the next page starts."""
-        query = WITH_WEBHOOK.where(JobRow.waiter.is_(None)).order_by(JobRow.position.desc()).limit(limit + 1)
-        query = query.where(*(getattr(JobRow, name) == value for name, value in filters.items() if value is not None))
-        with self._database.reading() as session:
-            rows = session.execute(query if before is None else query.where(JobRow.position < before)).all()
-        return [Job.of(*row) for row in rows[:limit]], rows[limit - 1][0].position if len(rows) > limit else None
-
-    def create(self, new: NewJob) -> Job:
-        """Under an idempotency key that is in use, returns the job that has it."""
+    def create(self, new: NewJob, result: Result | None = None) -> Job:
+        """Queued, or done already with this result. Under an idempotency key in use, returns the job that has it."""
         row = new.row()
-        row.queue = WAITED_QUEUE if new.waiter else JOB_QUEUE
         try:
             with self._database.writing() as session:
-                self._queue(session, row)
+                title = self._title_for(session, new)
+                row.title_id = title.id if title else None
                 session.add(row)
                 webhook = self.outbox.subscribe(session, row.id, new.callback_url) if new.callback_url else None
+                if title and new.callback_url:
+                    self.outbox.subscribe(session, title.id, new.callback_url, lasting=True)
+                if result:
+                    row.started_at = row.created_at
+                    self._publish(session, row, title, result)
+                else:
+                    self._queue(session, row)
+                    self.settle(session, title)
         except sa.exc.IntegrityError:
             if not new.idempotency_key:
                 raise
             return self._repeat(new)
         return Job.of(row, webhook)
 
+    def _title_for(self, session: Session, new: NewJob) -> TitleRow | None:
+        if not new.origin:
+            return None if new.waiter else self.titles.open(session, new.reference)
+        title, origin = _locked_with_title(session, new.origin.id)
+        if not origin:
+            raise NotFoundError(NO_SUCH_JOB)
+        return title
+
     def _repeat(self, new: NewJob) -> Job:
         with self._database.writing() as session:
             row = _locked(session, JobRow.idempotency_key == new.idempotency_key)
             if row is None or row.fingerprint not in new.fingerprints:
                 raise ConflictError("This Idempotency-Key was used for another request. Use a new key.")
-            if row.status in ACTIVE:
+            if row.status in ACTIVE and row.source_kind == new.source_kind:
                 row.source = new.source  # a URL's newer signature lasts longer
-        return self.get(row.id)
+        return get_job(self.storage, row.id)
 
-    def keep(self, job_id: str) -> None:
-        """Let a job that was being waited for outlive the wait."""
+    def keep(self, job_id: str) -> Job:
+        """Let a job that was being waited for outlive the wait, as a title of its own."""
         with self._database.writing() as session:
-            session.execute(sa.update(JobRow).where(JobRow.id == job_id).values(waiter=None))
+            if row := _locked(session, JobRow.id == job_id):
+                title = self.titles.open(session, None)
+                row.waiter, row.title_id = None, title.id
+                self.settle(session, title)
+        return get_job(self.storage, job_id)
 
-    def set_summary(self, session: Session, job_id: str, summary: Summary) -> None:
-        session.execute(sa.update(JobRow).where(JobRow.id == job_id).values(summary=summary.model_dump()))
+    def settle(self, session: Session, title: TitleRow | None) -> Title | None:
+        """Brings a locked title, and its jobs' summaries, in line with what has changed."""
+        if title is None:
+            return None
+        dossier = Dossier(session, title)
+        shown = self.titles.refresh(dossier)
+        for job in dossier.analyses if dossier.marks else []:
+            summary = shown.summary if job is dossier.in_force else None
+            summary = summary or load_analysis(session, job.id).summary(rulings_of(dossier.standing(job.video_id)))
+            if job.summary != summary.model_dump():
+                job.summary = summary.model_dump()
+                self.outbox.correct(session, job.id, _ending(job))
+        return shown
 
     def cancel(self, job_id: str) -> Job:
         with self._database.writing() as session:
-            if row := _locked(session, (JobRow.id == job_id) & IS_ACTIVE):
-                self._end(session, row, "cancelled")
+            title, row = _locked_with_title(session, job_id, IS_ACTIVE)
+            if row:
+                self._end(session, row, title, "cancelled")
         if row:
             self._after_end(row)
-        job = self.get(job_id)
+        job = get_job(self.storage, job_id)
         if job.status != "cancelled":
             raise ConflictError(f"The job has already {job.status}. Delete it to erase it.")
         return job
 
+    def retry(self, job_id: str, url: str | None, priority: Priority) -> Job:
+        with self._database.writing() as session:
+            title, row = _locked_with_title(session, job_id)
+            if not title or not row:
+                raise NotFoundError(NO_SUCH_JOB)
+            _check_retry(row, url)
+            if url:
+                row.source_kind, row.source = "url", url
+            if row.rescores is None:
+                row.video_id = uuid.uuid4().hex  # the source may hold another video by now
+            row.status, row.progress, row.attempts, row.postponements = "queued", 0, 0, 0
+            row.started_at = row.finished_at = row.error = None
+            row.queue, row.priority = JOB_QUEUE, priority
+            self._queue(session, row)
+            if session.get(WebhookRow, row.id) and (address := self.outbox.address(session, title.id)):
+                self.outbox.subscribe(session, row.id, address)
+            self.settle(session, title)
+        return get_job(self.storage, job_id)
+
     def delete(self, job_id: str) -> None:
+        """With its title, if that has no other job."""
         self._folder.tend_reserve()
         with self._database.writing() as session:
-            session.execute(sa.delete(JobRow).where(JobRow.id == job_id))
-            self.outbox.forget(session, job_id)
-            self._folder.erase_results(job_id)
+            title, row = _locked_with_title(session, job_id)
+            if row:
+                self._erase(session, title, [row])
         self._folder.erase_video(job_id)
 
-    def queue_of(self, job_id: str) -> str | None:
-        with self._database.reading() as session:
-            return session.scalar(sa.select(JobRow.queue).where(JobRow.id == job_id))
+    def delete_title(self, title_id: str) -> None:
+        self._folder.tend_reserve()
+        with self._database.writing() as session:
+            title = existing(locked_title(session, title_id))
+            rows = list(session.scalars(sa.select(JobRow).where(JobRow.title_id == title_id).with_for_update()))
+            self._erase(session, title, rows)
+        for row in rows:
+            self._folder.erase_video(row.id)
+
+    def _erase(self, session: Session, title: TitleRow | None, rows: list[JobRow]) -> None:
+        for row in rows:
+            session.delete(row)
+            self.outbox.forget(session, row.id)
+        left = Dossier(session, title) if title else None
+        videos, reviewed = {row.video_id for row in rows}, left.reviewed_videos if left else set()
+        if left and left.jobs:
+            self.settle(session, title)
+            videos -= {job.video_id for job in left.jobs}
+        elif title:
+            self.titles.delete(session, title)
+            videos, reviewed = videos | reviewed, set()
+        session.flush()
+        for video_id in videos:
+            self._folder.erase_results(video_id, keep_likeness=video_id in reviewed)
 
     def claim(self, workflow_id: str, worker: str) -> JobRow | None:
         """Start an attempt, displacing any other. None if the job has ended or moved to another workflow."""
@@ -124,15 +177,15 @@ class JobStore:
             return row
 
     @contextmanager
-    def _holding(self, claim: JobRow) -> Iterator[tuple[Session, JobRow]]:
+    def _holding(self, claim: JobRow) -> Iterator[tuple[Session, JobRow, TitleRow | None]]:
         with self._database.writing() as session:
-            row = _locked(session, (JobRow.id == claim.id) & (JobRow.attempt == claim.attempt))
+            title, row = _locked_with_title(session, claim.id, JobRow.attempt == claim.attempt)
             if row is None:
                 raise DisplacedError
-            yield session, row
+            yield session, row, title
 
     def report_progress(self, claim: JobRow, share: float) -> None:
-        with self._holding(claim) as (_, row):
+        with self._holding(claim) as (_, row, _):
             row.progress = round(share, 3)
 
     def hand_back(self, worker: str) -> None:
@@ -144,7 +197,7 @@ class JobStore:
 
     def move_to_job_queue(self, claim: JobRow) -> bool:
         """Take a job that no client waits for any more out of the slot for those that do."""
-        with self._holding(claim) as (session, row):
+        with self._holding(claim) as (session, row, _):
             if row.waiter is None:
                 _release(row)
                 row.queue = JOB_QUEUE
@@ -152,7 +205,7 @@ class JobStore:
             return row.waiter is None
 
     def postpone(self, claim: JobRow, seconds: float) -> None:
-        with self._holding(claim) as (session, row):
+        with self._holding(claim) as (session, row, _):
             _release(row)
             row.postponements, row.retry_at = row.postponements + 1, time.time() + seconds
             self._queue(session, row, seconds)
@@ -162,31 +215,39 @@ class JobStore:
         for row in session.scalars(stranded.with_for_update()):
             self._queue(session, row)
 
-    def succeed(self, claim: JobRow, report: Report, attempt_folder: Path) -> None:
-        with self._holding(claim) as (session, row):
-            row.progress, row.summary, row.model_version = 1, report.summary.model_dump(), report.model.version
-            session.add(ReportRow(job_id=row.id, zlib_json=zlib.compress(report.model_dump_json().encode())))
-            self._folder.keep_results(row.id, attempt_folder)
-            self._end(session, row, "succeeded")
+    def succeed(self, claim: JobRow, result: Result, attempt_folder: Path) -> None:
+        with self._holding(claim) as (session, row, title):
+            self._folder.keep_results(row.video_id, attempt_folder)
+            self._publish(session, row, title, result)
         self._after_end(row)
 
     def fail(self, claim: JobRow, error: FracasError) -> None:
-        with self._holding(claim) as (session, row):
+        with self._holding(claim) as (session, row, title):
             row.error = Problem.of(error).model_dump()
-            self._end(session, row, "failed")
+            self._end(session, row, title, "failed")
         self._after_end(row)
 
     def _queue(self, session: Session, row: JobRow, delay: float = 0) -> None:
-        row.workflow_id = self.storage.queues.add_job(session, row.id, row.queue, delay=delay)
+        row.workflow_id = self.storage.queues.add_job(session, row.id, row.queue, row.priority, delay=delay)
 
-    def _end(self, session: Session, row: JobRow, status: Status) -> None:
+    def _publish(self, session: Session, row: JobRow, title: TitleRow | None, result: Result) -> None:
+        report = result.report
+        report.video.name, report.video.path = row.name, row.source if row.source_kind == "path" else None
+        row.progress, row.summary, row.model_version = 1, report.summary.model_dump(), report.model.version
+        row.picture_digest = result.picture_digest or row.picture_digest
+        session.flush()
+        save_report(session, row.id, report)
+        self._end(session, row, title, "succeeded")
+
+    def _end(self, session: Session, row: JobRow, title: TitleRow | None, status: Status) -> None:
         row.status, row.finished_at, row.attempt, row.retry_at = status, time.time(), None, None
-        if row.source_kind == "url":
-            row.source = None  # it may hold a credential
-        if status != "succeeded":
-            self._folder.erase_results(row.id)
-        job = Job.of(row, WebhookRow(status="pending", attempts=0))
-        self.outbox.announce(session, row.id, Event(f"job.{status}", job.finished_at or job.created_at, job))
+        may_be_retried = status == "cancelled" or (row.error and row.error["retryable"])
+        if row.source_kind == "url" and may_hold_credentials(row.source or "") and not may_be_retried:
+            row.source = None
+        if status != "succeeded" and needs_video(row):
+            self._folder.erase_results(row.video_id)
+        self.settle(session, title)
+        self.outbox.announce(session, row.id, _ending(row))
 
     def _after_end(self, row: JobRow) -> None:
         self._folder.erase_video(row.id)
@@ -195,6 +256,29 @@ class JobStore:
 
 def _locked(session: Session, which: sa.ColumnElement[bool]) -> JobRow | None:
     return session.scalar(sa.select(JobRow).where(which).with_for_update())
+
+
+def _locked_with_title(
+    session: Session, job_id: str, *conditions: sa.ColumnElement[bool]
+) -> tuple[TitleRow | None, JobRow | None]:
+    title = locked_title(session, session.scalar(sa.select(JobRow.title_id).where(JobRow.id == job_id)))
+    row = _locked(session, sa.and_(JobRow.id == job_id, *conditions))
+    return title or locked_title(session, row.title_id if row else None), row  # it may have got one meanwhile
+
+
+def _check_retry(row: JobRow, url: str | None) -> None:
+    if row.status not in ("failed", "cancelled"):
+        raise ConflictError(f"Only a failed or cancelled job can be retried, and this one's status is {row.status}.")
+    if url and row.rescores is not None:
+        raise ConflictError("A re-score takes no `url`. Send the video to /v1/jobs with the title's reference.")
+    if needs_video(row) and not (url or row.source):
+        gone = "The upload was erased" if row.source_kind == "upload" else "Its URL was forgotten"
+        raise ConflictError(f"{gone} when the job ended. Give a `url`, or send the video again.")
+
+
+def _ending(row: JobRow) -> Event:
+    job = Job.of(row, WebhookRow(status="pending", attempts=0))
+    return Event(f"job.{row.status}", job.finished_at or job.created_at, job)
 
 
 def _release(row: JobRow) -> None:

@@ -6,6 +6,7 @@ from dbos import DBOS, DBOSPortableJSONSerializer
 
 from fracas.errors import OutageError
 from fracas.jobs.janitor import Janitor
+from fracas.jobs.queries import job_row
 from fracas.jobs.repeating import Repeater, despite_outages
 from fracas.jobs.runner import Runner
 from fracas.jobs.store import JobStore
@@ -48,9 +49,9 @@ class Worker:
 
         @DBOS.step()
         def attempt_job(job_id: str) -> None:
-            if queue := despite_outages(lambda: self._jobs.queue_of(job_id)):
+            if job := despite_outages(lambda: job_row(self._jobs.storage, job_id)):
                 with log_context(job_id=job_id):
-                    self._runners[queue].run(DBOS.workflow_id or "")
+                    self._runners[job.queue].run(DBOS.workflow_id or "")
 
         @DBOS.step()
         def attempt_webhook(subject_id: str) -> None:

@@ -75,16 +75,20 @@ class Model:
     version: str = ""
 
 
-def cue_inputs(
-    measurements: Measurements, cues: dict[str, TrainedCue], recipe: Recipe
-) -> list[tuple[TrainedCue, list[np.ndarray]]]:
-    """Each cue with its rows in each of the recipe's windows."""
+def check_signals(measurements: Measurements, recipe: Recipe) -> None:
     for signal in recipe.used_signals:
         if (found := measurements.editions.get(signal.name, "none")) != signal.edition:
             raise MeasurementsError(
                 f"The model needs the signal {signal.edition}, but the measurements have {found}. "
                 "Analyse the video again."
             )
+
+
+def cue_inputs(
+    measurements: Measurements, cues: dict[str, TrainedCue], recipe: Recipe
+) -> list[tuple[TrainedCue, list[np.ndarray]]]:
+    """Each cue with its rows in each of the recipe's windows."""
+    check_signals(measurements, recipe)
     windows = recipe.windows_of(measurements.timeline)
     tracks = {signal.name: measurements.tracks[signal.name] for signal in recipe.used_signals}
     return [(each, each.cue.windows(tracks[each.cue.signal.name], windows)) for each in cues.values()]

@@ -21,3 +21,8 @@ def without_signature(text: str) -> str:
         return text
     kept = sorted(pair for pair in url.params.multi_items() if not SIGNING.fullmatch(pair[0]))
     return str(url.copy_with(params=tuple(kept)))
+
+
+def may_hold_credentials(text: str) -> bool:
+    url = httpx.URL(text)
+    return bool(url.query or url.userinfo or re.search(r"[=~]", url.path))  # CDNs put tokens in paths too

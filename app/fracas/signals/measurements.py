@@ -4,8 +4,8 @@ import io
 import json
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -29,6 +29,9 @@ class Measurements:
     editions: Mapping[str, str]  # each signal's version and settings, and its encoder's
     reader_version: int = READER_VERSION
     stage_seconds: Mapping[str, float] = field(default_factory=dict)  # spent on, or waiting for, each; not stored
+
+    def only(self, names: Iterable[str]) -> "Measurements":
+        return replace(self, tracks={name: self.tracks[name] for name in names})
 
 
 class _Header(BaseModel):

@@ -21,11 +21,6 @@ class Source(BaseModel):
         """The same for two requests that mean the same video."""
         return self.location
 
-    @property
-    def public_path(self) -> str | None:
-        """What a report may say of the location."""
-        return None
-
     def open(self, scratch: Path, settings: Settings) -> AbstractContextManager[Footage]:
         """`scratch` is an empty folder, which the caller removes."""
         raise NotImplementedError

@@ -25,10 +25,6 @@ class LibraryFile(Source):
 
     kind: Literal["path"] = "path"
 
-    @property
-    def public_path(self) -> str:
-        return self.location
-
     def open(self, scratch: Path, settings: Settings) -> AbstractContextManager[Footage]:
         return open_footage(resolve_path(self.location, settings))  # again: a link may have changed while it waited
 

@@ -12,7 +12,7 @@ from fracas.files import write_atomically
 from fracas.settings import Settings
 
 ACCEPTED = "accepted"
-RESULTS = ("thumbnails", "measurements")
+RESULTS = ("thumbnails", "measurements", "likeness")  # each a folder of <video>.zip
 RESERVE_BYTES = 2**24
 FULL_BYTES = 2**20
 
@@ -53,22 +53,28 @@ class DataFolder:
     def attempt_folder(self, job_id: str, attempt: str) -> Path:
         return self.attempts / f"{job_id}.{attempt}"
 
-    def result(self, kind: str, job_id: str) -> Path:
-        return self.root / kind / f"{job_id}.zip"
+    def result(self, kind: str, video_id: str) -> Path:
+        return self.root / kind / f"{video_id}.zip"
 
-    def keep_results(self, job_id: str, attempt_folder: Path) -> None:
+    def keep_results(self, video_id: str, attempt_folder: Path) -> None:
         for kind in RESULTS:
-            with suppress(FileNotFoundError):  # it has already moved if an outage undid an earlier try
-                (attempt_folder / f"{kind}.zip").replace(self.result(kind, job_id))
+            with suppress(FileNotFoundError):  # a re-score makes none, and an earlier try may have moved it
+                (attempt_folder / f"{kind}.zip").replace(self.result(kind, video_id))
 
-    def thumbnail(self, job_id: str, shot: int) -> bytes | None:
-        with suppress(FileNotFoundError, KeyError), zipfile.ZipFile(self.result("thumbnails", job_id)) as archive:
+    def thumbnail(self, video_id: str, shot: int) -> bytes | None:
+        with suppress(FileNotFoundError, KeyError), zipfile.ZipFile(self.result("thumbnails", video_id)) as archive:
             return archive.read(f"{shot}.jpg")
         return None
 
-    def erase_results(self, job_id: str) -> None:
+    def thumbnails(self, video_id: str) -> dict[int, bytes]:
+        with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(self.result("thumbnails", video_id)) as archive:
+            return {int(name.removesuffix(".jpg")): archive.read(name) for name in archive.namelist()}
+        return {}
+
+    def erase_results(self, video_id: str, *, keep_likeness: bool = False) -> None:
         for kind in RESULTS:
-            remove(self.result(kind, job_id))
+            if not (keep_likeness and kind == "likeness"):
+                remove(self.result(kind, video_id))
 
     def erase_video(self, job_id: str) -> None:
         for path in (*self.uploads.glob(f"{job_id}.*"), *self.attempts.glob(f"{job_id}.*")):

@@ -6,11 +6,13 @@ from dbos import DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions, Workflo
 from sqlalchemy.orm import Session
 
 from fracas.storage.database import Database, named_outages
+from fracas.storage.tables import Priority
 
 APPLICATION = "fracas"
 APPLICATION_VERSION = "1"  # constant, or an upgrade would strand the jobs queued before it
 JOB_QUEUE, WAITED_QUEUE, WEBHOOK_QUEUE = "jobs", "waited", "webhooks"
 RUN_JOB, SEND_WEBHOOK = "run_job", "send_webhook"
+RANKS: dict[Priority, int] = {"high": 1, "normal": 2, "low": 3}
 ENDED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 
 
@@ -24,9 +26,10 @@ class Queues:
             retry_connection_errors=False,
         )
 
-    def add_job(self, session: Session, job_id: str, queue: str, *, delay: float = 0) -> str:
+    def add_job(self, session: Session, job_id: str, queue: str, priority: Priority, *, delay: float = 0) -> str:
         """Returns the workflow's id."""
-        return self._add(session, {"workflow_name": RUN_JOB, "queue_name": queue}, job_id, delay)
+        options: EnqueueOptions = {"workflow_name": RUN_JOB, "queue_name": queue, "priority": RANKS[priority]}
+        return self._add(session, options, job_id, delay)
 
     def add_webhook(self, session: Session, subject_id: str, receiver: str, *, delay: float = 0) -> str:
         options: EnqueueOptions = {

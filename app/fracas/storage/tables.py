@@ -1,14 +1,17 @@
 """Fracas's tables. They lie beside DBOS's, so that a change and the work that it queues commit together."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import sqlalchemy as sa
+from pydantic import Field
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+Priority = Literal["low", "normal", "high"]
 SourceKind = Literal["upload", "url", "path"]
 WebhookStatus = Literal["waiting", "pending", "delivered", "failed"]
 Json = dict[str, Any]
+Text = Annotated[str, Field(max_length=512, pattern=r"^[^\x00]*$")]  # what any database can store and index
 Position = sa.BigInteger().with_variant(sa.Integer, "sqlite")
 
 
@@ -38,8 +41,13 @@ class JobRow(Row):
     position: Mapped[int] = mapped_column(Position, primary_key=True)
     id: Mapped[str] = mapped_column(unique=True)
     reference: Mapped[str | None] = mapped_column(index=True)
+    title_id: Mapped[str | None] = mapped_column(index=True)  # None while a client waits for it
+    video_id: Mapped[str] = mapped_column(server_default="")  # owns the files; a re-score from them shares it
+    rescores: Mapped[int | None] = mapped_column(sa.BigInteger)  # the position of the job that brought the video
+    picture_digest: Mapped[str | None]
     name: Mapped[str]
     status: Mapped[Status] = mapped_column(index=True)
+    priority: Mapped[Priority] = mapped_column(server_default="normal")
     progress: Mapped[float] = mapped_column(default=0)
     model_name: Mapped[str]
     model_version: Mapped[str]
@@ -61,6 +69,11 @@ class JobRow(Row):
     summary: Mapped[Json | None]
     error: Mapped[Json | None]
 
+    @property
+    def submission(self) -> int:
+        """Higher for a later video."""
+        return self.rescores or self.position
+
 
 class ReportRow(Row):
     __tablename__ = "fracas_reports"
@@ -68,14 +81,65 @@ class ReportRow(Row):
     zlib_json: Mapped[bytes]
 
 
+class TitleRow(Row):
+    __tablename__ = "fracas_titles"
+    position: Mapped[int] = mapped_column(Position, primary_key=True)
+    id: Mapped[str] = mapped_column(unique=True)
+    reference: Mapped[str | None] = mapped_column(unique=True)
+    created_at: Mapped[float]
+    sign_off: Mapped[Json | None]
+    # The rest follows from that, the title's jobs and verdicts, and the policies.
+    job_id: Mapped[str] = mapped_column(server_default="", index=True)
+    analysis_job_id: Mapped[str | None]
+    name: Mapped[str] = mapped_column(server_default="")
+    model_name: Mapped[str] = mapped_column(server_default="")
+    model_version: Mapped[str] = mapped_column(server_default="")
+    search_text: Mapped[str] = mapped_column(server_default="")
+    reviewed: Mapped[bool] = mapped_column(server_default=sa.false())
+    needs_review: Mapped[bool] = mapped_column(server_default=sa.false())
+    flagged_per_hour: Mapped[float] = mapped_column(server_default="0", index=True)
+    updated_at: Mapped[float] = mapped_column(server_default="0", index=True)
+    policies_revision: Mapped[int] = mapped_column(server_default="0", index=True)
+    digest: Mapped[str | None]  # of all that `title.updated` tells of
+    told_status: Mapped[Status | None]
+    decisions: Mapped[Json] = mapped_column(server_default="{}")
+    case: Mapped[Json | None]
+
+
+class DecisionRow(Row):
+    """For finding titles by their decisions."""
+
+    __tablename__ = "fracas_decisions"
+    title_id: Mapped[str] = mapped_column(sa.ForeignKey(TitleRow.id, ondelete="CASCADE"), primary_key=True)
+    policy: Mapped[str] = mapped_column(primary_key=True)
+    decision: Mapped[Literal["allow", "review", "block"]]
+
+
+class PoliciesRow(Row):
+    __tablename__ = "fracas_policies"
+    id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    revision: Mapped[int]
+    content: Mapped[str | None]
+
+
 class VerdictRow(Row):
-    __tablename__ = "fracas_verdicts"
-    job_id: Mapped[str] = mapped_column(sa.ForeignKey(JobRow.id, ondelete="CASCADE"), primary_key=True)
-    shot: Mapped[int] = mapped_column(primary_key=True)
+    __tablename__ = "fracas_title_verdicts"
+    position: Mapped[int] = mapped_column(Position, primary_key=True)
+    title_id: Mapped[str] = mapped_column(sa.ForeignKey(TitleRow.id, ondelete="CASCADE"), index=True)
+    video_id: Mapped[str]
     start_seconds: Mapped[float]
     end_seconds: Mapped[float]
-    verdict: Mapped[Literal["violent", "nonviolent"]]
+    verdict: Mapped[Literal["violent", "nonviolent"] | None]
+    given_by: Mapped[str | None]
     given_at: Mapped[float]
+
+
+class ComparisonRow(Row):
+    __tablename__ = "fracas_comparisons"
+    title_id: Mapped[str] = mapped_column(sa.ForeignKey(TitleRow.id, ondelete="CASCADE"), primary_key=True)
+    video_id: Mapped[str] = mapped_column(primary_key=True)
+    other_id: Mapped[str] = mapped_column(primary_key=True)
+    differences: Mapped[list[tuple[float, float]]] = mapped_column(sa.JSON)
 
 
 class WebhookRow(Row):
@@ -88,6 +152,8 @@ class WebhookRow(Row):
     message_id: Mapped[str | None]
     body: Mapped[str | None]
     last_message: Mapped[bool]  # the URL is forgotten after it
+    gathering_since: Mapped[float | None]
+    hold_until: Mapped[float | None]  # in case more news follows
     attempts: Mapped[int]
     error: Mapped[str | None]
     workflow_id: Mapped[str | None] = mapped_column(index=True)  # the only one that may send it

@@ -37,7 +37,9 @@ def adapt(base: Model, sets: list[LabelSet], settings: Settings, progress: Progr
             f"Too little data: {violent} violent and {len(labels) - violent} non-violent labels. At least "
             f"{MIN_LABELS_PER_CLASS} of each are needed, and a few dozen from several videos are better."
         )
-    measured = cached_measurements((row.path for row in labels), base.recipe.used_signals, settings, progress)
+    measured = {path: stored for each in sets for path, stored in each.measured.items()}
+    unmeasured = [row.path for row in labels if row.path not in measured]
+    measured |= cached_measurements(unmeasured, base.recipe.used_signals, settings, progress)
     with threadpool_limits(1):
         recordings = record(labels, measured, base.cues, base.recipe)
 

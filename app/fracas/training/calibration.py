@@ -12,7 +12,7 @@ from fracas.model.fusion import Fusion, evidence, fusion_inputs, sigmoid, with_c
 from fracas.model.model import Model, Thresholds
 from fracas.model.recipe import LevelsRecipe, Recipe
 from fracas.training.classifiers import choose_parameters, fit_classifier
-from fracas.training.recordings import Recording, holders
+from fracas.training.recordings import Recording, holding
 
 # Scores are probabilities for footage of which this share is violent, however the labels happen to be mixed.
 VIOLENT_SHARE = 0.3
@@ -23,7 +23,7 @@ BASE_MODEL_WORTH = 30  # in labelled spans: how firmly `adapt` holds on to the m
 
 def calibrate(recordings: list[Recording], recipe: Recipe, base: Model | None = None) -> tuple[Fusion, Thresholds]:
     """With `base`, few labels move that model a little and many move it far."""
-    picks = [holders(each.windows, each.seconds[0]) for each in recordings]
+    picks = [holding(each.windows, each.seconds[0]) for each in recordings]
     violent = np.concatenate([each.seconds[1] for each in recordings])
     if violent.all() or not violent.any():
         raise TrainingError("Fusion needs both violent and non-violent time in video files. Label some of each.")

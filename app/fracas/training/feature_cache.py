@@ -3,7 +3,6 @@
 import hashlib
 import os
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 
 from joblib import Parallel, delayed
@@ -32,8 +31,8 @@ class Entry:
     def store(self, measurements: Measurements) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
         for signal, file in self.files.items():
-            if track := measurements.tracks.get(signal.name):
-                save_measurements(replace(measurements, tracks={signal.name: track}), file)
+            if signal.name in measurements.tracks:
+                save_measurements(measurements.only([signal.name]), file)
 
 
 def _key(text: str) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fracas.analysis.outline import Outline
 from fracas.analysis.ranking import build_report
 from fracas.analysis.report import MinLevel, Report, Timed
 from fracas.analysis.scenes import find_scenes
@@ -14,7 +15,7 @@ from fracas.media.spans import Span, subtract
 from fracas.model.model import Model
 from fracas.training import metrics
 from fracas.training.examples import label_of_each
-from fracas.training.recordings import Recording, holders
+from fracas.training.recordings import Recording, holding
 
 FLAG_LEVELS: tuple[MinLevel, ...] = ("low", "medium", "high")
 FUSED = ""  # the fused score's key among the cues'
@@ -48,14 +49,14 @@ def judge(model: Model, recording: Recording) -> Outcome:
     per_shot = {FUSED: np.array([shot.score for shot in shots])}
     per_shot |= {cue: np.array([shot.cues[cue] for shot in shots], float) for cue in model.cues}
     times, violent = recording.seconds
-    flagged = [np.ones(len(times), bool)]
+    outline, flagged = Outline.of(report.windows or []), [np.ones(len(times), bool)]
     for level in FLAG_LEVELS:
-        flagged.append(holders(_spans(find_scenes(report.windows or [], model.thresholds, level)), times) >= 0)
+        flagged.append(holding(outline.flagged(getattr(model.thresholds, level)), times) >= 0)
     seconds = np.array([[(flags & (violent == kind)).sum() for flags in flagged] for kind in (False, True)])
     if recording.whole_file:
         scores = {name: np.fmax.reduce(values, keepdims=True) for name, values in per_shot.items()}
         return Outcome(recording.group, np.array([recording.labels[0].violent]), scores, seconds, {})
-    holder = holders(_spans(shots), times)
+    holder = holding(_spans(shots), times)
     scores = {name: values[holder] for name, values in per_shot.items()}
     return Outcome(recording.group, violent, scores, seconds, _ranking_figures(report, recording))
 
@@ -72,7 +73,7 @@ def _ranking_figures(report: Report, recording: Recording) -> dict[str, float]:
             figures[f"precision@{k}"] = metrics.precision_at(ranked, k)
             figures[f"rp@{k}"] = metrics.r_precision(ranked, k)
     if truths := recording.spans(True):
-        scenes = find_scenes(report.windows or [], report.model.thresholds, "low")
+        scenes = find_scenes(Outline.of(report.windows or []), report.model.thresholds, "low")
         segments = _spans(sorted(scenes, key=lambda scene: -scene.score))
         labelled = truths + recording.spans(False)
         judged = [

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from fracas.analysis.outline import holders
 from fracas.media.spans import Span, merge
 from fracas.media.timeline import Timeline
 from fracas.model.model import TrainedCue, cue_inputs
@@ -16,13 +17,10 @@ from fracas.training.examples import by_file
 from fracas.training.labels import Label
 
 
-def holders(spans: list[Span], times: np.ndarray) -> np.ndarray:
-    """The index of the span that holds each time, or -1. Spans are in order and do not overlap."""
-    if not spans:
-        return np.full(len(times), -1)
-    starts, ends = np.array(spans).T
-    indices = np.searchsorted(starts, times, "right") - 1
-    return np.where((indices >= 0) & (times < ends[indices]), indices, -1)
+def holding(spans: list[Span] | np.ndarray, times: np.ndarray) -> np.ndarray:
+    """The index of the span that holds each time, or -1."""
+    starts, ends = np.array(spans).reshape(-1, 2).T
+    return holders(starts, ends, times)
 
 
 @dataclass(frozen=True)
@@ -56,7 +54,7 @@ class Recording:
                 count = max(round(span.seconds), 1)
                 times += list(span.start + (np.arange(count) + 0.5) * span.seconds / count)
                 classes += [violent] * count
-        analysed = holders(self.windows, np.array(times)) >= 0
+        analysed = holding(self.windows, np.array(times)) >= 0
         return np.array(times)[analysed], np.array(classes, bool)[analysed]
 
 

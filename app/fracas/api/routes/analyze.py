@@ -10,6 +10,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Header, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
+from pydantic import Field
 from starlette.requests import ClientDisconnect
 
 from fracas.api import rendering
@@ -20,14 +21,17 @@ from fracas.api.submission import VideoOptions, request_body, submit
 from fracas.errors import ConflictError, OutageError, UnavailableError
 from fracas.exports.formats import View
 from fracas.jobs.job import ACTIVE, Job
+from fracas.jobs.queries import get_job
 from fracas.jobs.repeating import despite_outages
+from fracas.jobs.reviews import job_report
+from fracas.titles.decisions import with_decisions
 
 router = APIRouter(tags=["analysis"])
 MIN_POLL_SECONDS, MAX_POLL_SECONDS = 0.05, 1.0
 
 
-class AnalyzeOptions(View, VideoOptions):
-    pass
+class AnalyzeOptions(rendering.ReportOptions, VideoOptions):
+    decisions: bool = Field(False, description="Add each policy's decision, and the advisory. `policy` does too.")
 
 
 @router.post(
@@ -43,22 +47,28 @@ async def analyze(
 ) -> Response:
     """Analyse a video and answer with its report. Unless the answer is 202, nothing is stored."""
     patience = float(match[1]) if (match := re.search(r'(?i)\bwait\s*=\s*"?(\d+)', prefer)) else math.inf
+    view = await run_in_threadpool(options.view, request, service)
     job = await submit(request, service, options, waited=True)
     kept = False
     try:
         job = await _wait(request, service, job, time.monotonic() + patience, keeps=patience < math.inf)
         if job.status in ACTIVE:
-            await run_in_threadpool(service.store.keep, job.id)
+            job = await run_in_threadpool(service.store.keep, job.id)
             kept = True
             return accepted(job)
         if job.error:
             return problem_response(job.error)
         if job.status == "cancelled":
             raise ConflictError("The analysis was cancelled.")
-        return await run_in_threadpool(rendering.report_response, service.store, job.id, options)
+        return await run_in_threadpool(_answer, service, job.id, view, options.decisions or bool(options.policy))
     finally:
         if not kept:
             await _discard(service, job.id)
+
+
+def _answer(service: Service, job_id: str, view: View, decides: bool) -> Response:
+    report, rulings = job_report(service.storage, job_id)
+    return rendering.report_response(with_decisions(report, service.policies()) if decides else report, rulings, view)
 
 
 async def _discard(service: Service, job_id: str) -> None:
@@ -79,5 +89,5 @@ async def _wait(request: Request, service: Service, job: Job, deadline: float, *
         if await request.is_disconnected():
             raise ClientDisconnect
         with suppress(OutageError):
-            job = await run_in_threadpool(service.store.get, job.id)
+            job = await run_in_threadpool(get_job, service.storage, job.id)
     return job

@@ -7,16 +7,17 @@ from pydantic import BaseModel, Field
 
 from fracas.api import rendering
 from fracas.api.service import Running
-from fracas.api.submission import JobOptions, Text, request_body, submit
-from fracas.exports.formats import View
-from fracas.jobs.job import Job, check_job_id
-from fracas.storage.tables import Status
+from fracas.api.submission import JobOptions, LongText, request_body, submit
+from fracas.jobs import queries, reviews
+from fracas.jobs.job import NO_SUCH_JOB, Job, check_id
+from fracas.network.addresses import parse_url
+from fracas.storage.tables import Priority, Status, Text
 
 router = APIRouter(tags=["jobs"])
 
 
 async def _job_id(id: str) -> str:
-    return check_job_id(id)
+    return check_id(id, NO_SUCH_JOB)
 
 
 JobId = Annotated[str, Depends(_job_id)]
@@ -25,6 +26,11 @@ JobId = Annotated[str, Depends(_job_id)]
 class JobPage(BaseModel):
     jobs: list[Job]
     next_cursor: str | None = Field(description="Pass as `cursor` for the next page; null on the last.")
+
+
+class Retry(BaseModel, extra="forbid"):
+    url: LongText | None = Field(None, description="In place of the job's source.")
+    priority: Priority | None = Field(None, description="Default: as before.")
 
 
 def accepted(job: Job) -> Response:
@@ -47,25 +53,28 @@ def list_jobs(
     service: Running,
     status: Status | None = None,
     reference: Text | None = None,
+    title_id: Text | None = None,
     model_version: Text | None = None,
     limit: Annotated[int, Query(ge=1, le=500)] = 50,
     cursor: Annotated[str | None, Query(pattern=r"^[0-9]{1,18}$")] = None,
 ) -> JobPage:
     """Jobs, newest first."""
-    filters = {"status": status, "reference": reference, "model_version": model_version}
-    jobs, following = service.store.page(filters, int(cursor) if cursor else None, limit)
+    filters = {"status": status, "reference": reference, "title_id": title_id, "model_version": model_version}
+    jobs, following = queries.page_of_jobs(service.storage, filters, int(cursor) if cursor else None, limit)
     return JobPage(jobs=jobs, next_cursor=None if following is None else str(following))
 
 
 @router.get("/v1/jobs/{id}")
 def get_job(service: Running, job_id: JobId) -> Job:
-    return service.store.get(job_id)
+    return queries.get_job(service.storage, job_id)
 
 
 @router.get("/v1/jobs/{id}/report", responses=rendering.DOCUMENTED)
-def get_report(service: Running, job_id: JobId, view: Annotated[View, Query()]) -> Response:
+def get_report(
+    request: Request, service: Running, job_id: JobId, options: Annotated[rendering.ReportOptions, Query()]
+) -> Response:
     """The report or a skip list, with reviewers' verdicts applied."""
-    return rendering.report_response(service.store, job_id, view)
+    return rendering.report_response(*reviews.job_report(service.storage, job_id), options.view(request, service))
 
 
 @router.post("/v1/jobs/{id}/cancel")
@@ -73,9 +82,20 @@ def cancel_job(service: Running, job_id: JobId) -> Job:
     return service.store.cancel(job_id)
 
 
+@router.post("/v1/jobs/{id}/retry", status_code=202, response_model=Job)
+def retry_job(service: Running, job_id: JobId, body: Retry | None = None) -> Response:
+    """Queue a failed or cancelled job again."""
+    body = body or Retry()
+    if body.url is not None:
+        parse_url(body.url, service.settings.allowed_hosts)
+    priority = body.priority or queries.get_job(service.storage, job_id).priority
+    queries.check_queue(service.storage, priority)
+    return accepted(service.store.retry(job_id, body.url, priority))
+
+
 @router.delete("/v1/jobs/{id}", status_code=204)
 def delete_job(service: Running, job_id: JobId) -> None:
-    """Stop the job and erase all that is stored of it."""
-    service.store.get(job_id)
+    """Stop the job and erase all that is stored of it. A title goes with its last job."""
+    queries.get_job(service.storage, job_id)
     service.store.delete(job_id)
     service.storage.database.flush()

@@ -4,11 +4,12 @@ import hashlib
 import math
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from fracas.files import printable
 from fracas.media.spans import Span
+from fracas.signals.measurements import Measurements
 
 CLASSES = dict.fromkeys(("violent", "violence", "1", "1.0", "1,0", "yes", "y", "true"), True) | dict.fromkeys(
     ("nonviolent", "nonviolence", "notviolent", "harmless", "0", "0.0", "0,0", "no", "n", "false"), False
@@ -39,6 +40,7 @@ class Label:
 class LabelSet:
     path: Path
     rows: list[Label]
+    measured: dict[Path, Measurements] = field(default_factory=dict)  # of videos that are not at hand
 
     @property
     def name(self) -> str:

@@ -1,0 +1,58 @@
+"""fracas rescore"""
+
+from collections import Counter
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from fracas.cli.service import existing_store
+from fracas.cli.terminal import plain, results, show_error, show_notice, tracked
+from fracas.errors import ConflictError, MeasurementsError, NotFoundError
+from fracas.settings import load_settings
+
+if TYPE_CHECKING:
+    from fracas.jobs.store import JobStore
+    from fracas.model.model import Model
+
+SCORED, QUEUED, MISSING = "scored from measurements", "queued to be read again", "to be sent again"
+
+
+def rescore(
+    model: Annotated[str | None, typer.Option(help="A model's name or folder.", show_default="FRACAS_MODEL")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would happen.")] = False,
+) -> None:
+    """Score the service's titles that are on another model again. Prints those that must be sent again."""
+    from fracas.jobs.rescoring import titles_on_other_models
+    from fracas.model.folder import load_model
+
+    settings = load_settings()
+    loaded, jobs = load_model(model or settings.model, settings), existing_store(settings)
+    titles, counts = titles_on_other_models(jobs.storage, loaded), Counter[str]()
+    for title in tracked(titles, "Scoring titles", len(titles)):
+        try:
+            counts[_rescore(jobs, title.id, loaded, dry_run)] += 1
+        except NotFoundError:
+            continue  # deleted meanwhile
+        except (ConflictError, MeasurementsError) as error:
+            if not counts[MISSING]:
+                show_error(str(error))
+            counts[MISSING] += 1
+            cells = (plain(cell).replace("\n", "?") for cell in (title.id, title.reference or "", title.name))
+            print(*cells, sep="\t", file=results.file, flush=True)
+    jobs.storage.database.flush()
+    outcome = ", ".join(f"{count} {what}" for what, count in counts.items() if count)
+    show_notice(f"{'Dry run. ' if dry_run else ''}Titles: {outcome or 'none is on another model'}.")
+    if counts[MISSING]:
+        raise typer.Exit(1)
+
+
+def _rescore(jobs: "JobStore", title_id: str, model: "Model", dry_run: bool) -> str:
+    from fracas.analysis.scoring import score
+    from fracas.jobs.analysis_process import Result
+    from fracas.jobs.rescoring import rescoring_job, usable_measurements
+
+    new = rescoring_job(jobs.storage, title_id, model, "low")
+    if not dry_run:
+        measured = usable_measurements(jobs.storage, new.row().video_id, model)
+        jobs.create(new, Result(report=score(measured, model)) if measured else None)
+    return SCORED if new.from_measurements else QUEUED

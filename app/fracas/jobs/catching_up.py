@@ -1,0 +1,40 @@
+"""Titles that were decided under other policies, or not yet at all since an upgrade."""
+
+import logging
+
+import sqlalchemy as sa
+
+from fracas.jobs.store import JobStore
+from fracas.settings import Settings
+from fracas.storage import Storage
+from fracas.storage.tables import PoliciesRow, TitleRow
+from fracas.titles.policy_store import adopt_policies
+
+BATCH = 20  # in one transaction, which others wait for
+BATCHES_PER_LOG_LINE = 100
+IS_BEHIND = TitleRow.policies_revision < sa.select(PoliciesRow.revision).scalar_subquery()
+
+log = logging.getLogger(__name__)
+
+
+def open_store(settings: Settings, *, own_policies: bool = False) -> JobStore:
+    """With every title up to date. Only a process that answers clients puts its own policies in force."""
+    jobs = JobStore(Storage(settings))
+    adopt_policies(jobs.storage, replace=own_policies)
+    catch_up(jobs)
+    return jobs
+
+
+def catch_up(jobs: JobStore) -> None:
+    with jobs.storage.database.reading() as session:
+        behind = session.scalars(sa.select(TitleRow.id).where(IS_BEHIND)).all()
+    for done in range(0, len(behind), BATCH):
+        if done % (BATCH * BATCHES_PER_LOG_LINE) == 0:
+            log.info("Deciding on %d titles", len(behind) - done)
+        batch = sa.select(TitleRow).where(TitleRow.id.in_(behind[done : done + BATCH]), IS_BEHIND)
+        with jobs.storage.database.writing() as session:
+            for title in session.scalars(batch.order_by(TitleRow.position).with_for_update()).all():
+                if title.case:
+                    jobs.titles.decide_again(session, title)
+                else:
+                    jobs.settle(session, title)

@@ -1,0 +1,67 @@
+"""Scoring a title again with another model: from its measurements, or else from its source."""
+
+import uuid
+from contextlib import suppress
+
+import sqlalchemy as sa
+
+from fracas.errors import ConflictError, FracasError, MeasurementsError
+from fracas.jobs.job import ACTIVE, NewJob
+from fracas.jobs.reviews import analysed_job
+from fracas.model.model import Model, check_signals
+from fracas.signals.measurements import Measurements, load_measurements
+from fracas.sources.local import resolve_path
+from fracas.storage import Storage
+from fracas.storage.tables import JobRow, Priority, TitleRow
+from fracas.titles.dossier import Dossier
+from fracas.titles.store import existing, stored_title
+
+
+def titles_on_other_models(storage: Storage, model: Model) -> list[TitleRow]:
+    """Without those that already wait for this one."""
+    waiting = sa.select(JobRow.title_id).where(
+        JobRow.status.in_(ACTIVE), JobRow.rescores.is_not(None), JobRow.model_version == model.version
+    )
+    others = TitleRow.analysis_job_id.is_not(None) & (TitleRow.model_version != model.version)
+    with storage.database.reading() as session:
+        return list(
+            session.scalars(sa.select(TitleRow).where(others, TitleRow.id.not_in(waiting)).order_by("position"))
+        )
+
+
+def usable_measurements(storage: Storage, video_id: str, model: Model) -> Measurements | None:
+    with suppress(MeasurementsError):
+        measured = load_measurements(storage.folder.result("measurements", video_id))
+        check_signals(measured, model.recipe)
+        return measured
+    return None
+
+
+def rescoring_job(storage: Storage, title_id: str, model: Model, priority: Priority) -> NewJob:
+    with storage.database.reading() as session:
+        origin = analysed_job(Dossier(session, existing(stored_title(session, title_id))))
+    from_measurements = usable_measurements(storage, origin.video_id, model) is not None
+    if not from_measurements and not _is_reachable(storage, origin):
+        raise ConflictError(
+            f"No measurements are stored that {model.name} can use, and the video is out of reach. Send it again."
+        )
+    return NewJob(
+        id=uuid.uuid4().hex,
+        name=origin.name,
+        model_name=model.name,
+        model_version=model.version,
+        source_kind=origin.source_kind,
+        source=origin.source,
+        reference=origin.reference,
+        priority=priority,
+        origin=origin,
+        from_measurements=from_measurements,
+    )
+
+
+def _is_reachable(storage: Storage, job: JobRow) -> bool:
+    """As far as can be told without calling anyone."""
+    try:
+        return bool(job.source and (job.source_kind != "path" or resolve_path(job.source, storage.settings)))
+    except FracasError:
+        return False

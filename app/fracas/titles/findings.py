@@ -1,0 +1,87 @@
+"""What policies need to know of an analysis and its verdicts. It is small, so a title can keep it."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import get_args
+
+import numpy as np
+from pydantic import BaseModel
+
+from fracas.analysis.outline import Outline, Ruling
+from fracas.analysis.report import Gap, MinLevel, Report, Summary
+from fracas.analysis.scenes import ruled, summarise
+from fracas.exports.skips import skip_spans
+from fracas.media.spans import Span
+from fracas.model.model import Thresholds
+
+NO_REASON = "other"
+
+
+class Tally(BaseModel):
+    """Of what is flagged at one level or above."""
+
+    seconds: float
+    longest_scene: float
+    by_first_reason: dict[str, float]
+    by_any_reason: dict[str, float]
+    skips: str  # a digest
+
+
+class Findings(BaseModel):
+    summary: Summary
+    levels: dict[MinLevel, Tally]
+    confirmed_violence: bool
+
+    @property
+    def hours(self) -> float:
+        return sum(self.summary.seconds_by_level.values()) / 3600
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """As much of a report as verdicts bear on."""
+
+    outline: Outline
+    gaps: list[Gap]
+    thresholds: Thresholds
+    duration: float
+
+    @classmethod
+    def of(cls, report: Report) -> "Analysis":
+        return cls(Outline.of(report.windows or []), report.gaps, report.model.thresholds, report.video.duration)
+
+    def summary(self, rulings: Sequence[Ruling]) -> Summary:
+        return summarise(self.outline.judged(rulings), self.gaps, self.thresholds)
+
+    def findings(self, rulings: Sequence[Ruling] = ()) -> Findings:
+        judged, harmless = self.outline.judged(rulings), ruled(rulings, "nonviolent")
+        return Findings(
+            summary=summarise(judged, self.gaps, self.thresholds),
+            levels={level: self._tally(judged, level, harmless) for level in get_args(MinLevel)},
+            confirmed_violence=any(ruling.verdict == "violent" for ruling in rulings),
+        )
+
+    def _tally(self, judged: Outline, level: MinLevel, harmless: list[Span]) -> Tally:
+        threshold = getattr(self.thresholds, level)
+        by_kind = np.bincount(judged.kinds, judged.seconds * (judged.scores >= threshold), len(judged.reasons))
+        first: dict[str, float] = defaultdict(float)
+        among: dict[str, float] = defaultdict(float)
+        for reasons, seconds in zip(judged.reasons, by_kind.tolist(), strict=True):
+            first[reasons[0] if reasons else NO_REASON] += seconds
+            for reason in reasons:
+                among[reason] += seconds
+        scenes = list(map(Span._make, judged.flagged(threshold).tolist()))
+        skips = skip_spans(scenes, [Span(gap.start, gap.end) for gap in self.gaps], harmless, self.duration)
+        return Tally(
+            seconds=round(by_kind.sum(), 3),
+            longest_scene=round(max((scene.seconds for scene in scenes), default=0), 3),
+            by_first_reason=_most_first(first),
+            by_any_reason=_most_first(among),
+            skips=hashlib.sha256(np.fromiter((time for skip in skips for time in skip), float).data).hexdigest()[:16],
+        )
+
+
+def _most_first(seconds: dict[str, float]) -> dict[str, float]:
+    return {name: round(seconds[name], 3) for name in sorted(seconds, key=lambda name: -seconds[name]) if seconds[name]}

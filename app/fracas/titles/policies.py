@@ -1,0 +1,66 @@
+"""Policies: how much flagged time each profile allows, and how much it blocks."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
+
+from fracas.analysis.report import MinLevel
+from fracas.cues.prompts import Reason
+from fracas.errors import InvalidRequestError, SettingsError, describe_invalid
+from fracas.model.model import LEVELS
+from fracas.settings import Settings
+
+SHIPPED = Path(__file__).with_name("policies.toml")
+Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+
+
+class Limits(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+    seconds_per_hour: Seconds
+    reasons: dict[Annotated[Reason, AnyCase], Seconds] = Field({}, description="Seconds per hour for each.")
+    longest_scene: Seconds | None = None
+
+
+class Policy(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+    level: Annotated[MinLevel, AnyCase] = Field(description="The lowest that is counted, and skipped.")
+    allow: Limits = Field(description="A title within all of these is allowed.")
+    block: Limits = Field(description="A title beyond any of these is blocked.")
+
+    @model_validator(mode="after")
+    def _check_order(self) -> Self:
+        pairs = [
+            (getattr(self.allow, name), getattr(self.block, name)) for name in ("seconds_per_hour", "longest_scene")
+        ]
+        pairs += [(limit, self.block.reasons.get(reason)) for reason, limit in self.allow.reasons.items()]
+        if any(allow is not None and block is not None and allow > block for allow, block in pairs):
+            raise ValueError("a limit under allow must not be above the same one under block")
+        return self
+
+    @property
+    def leniency(self) -> tuple[int, float]:
+        return LEVELS.index(self.level), self.allow.seconds_per_hour
+
+
+Policies = dict[str, Policy]
+POLICIES: TypeAdapter[Policies] = TypeAdapter(
+    Annotated[dict[Annotated[str, Field(pattern=r"^[^\x00-\x1f]{1,64}$")], Policy], Field(min_length=1)]
+)
+
+
+def load_policies(settings: Settings) -> Policies:
+    path = settings.policies or SHIPPED
+    try:
+        return POLICIES.validate_python(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except (OSError, ValueError) as error:
+        cause = describe_invalid(error) if isinstance(error, ValidationError) else str(error)
+        raise SettingsError(f"The policies in {path} cannot be used ({cause}). Check FRACAS_POLICIES.") from None
+
+
+def policy_named(policies: Policies, name: str) -> Policy:
+    if name not in policies:
+        raise InvalidRequestError(f"policy: there is none of that name. Choose from {', '.join(policies)}.")
+    return policies[name]

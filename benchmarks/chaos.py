@@ -103,7 +103,7 @@ def run(folder: Path, postgres: Postgres | None, blows: int, seed: int) -> bool:
     told, accepted, stop, chance = set(), [], threading.Event(), random.Random(seed)
 
     def receive(request) -> None:
-        told.add(json.loads(request.body)["data"]["id"])
+        told.add(json.loads(request.body)["data"]["id"])  # of jobs, and of their titles
         request.reply(204)
 
     with mock_server(receive) as receiver, ExitStack() as stack:

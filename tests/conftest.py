@@ -33,6 +33,13 @@ def clip(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def calm(clip):
+    """8 s in four quiet shots."""
+    frames = [frame for seed in (1, 2, 5, 4) for frame in media.take(seed, 2)]
+    return media.write(clip.with_name("calm.mkv"), frames, media.tone(8))
+
+
+@pytest.fixture(scope="session")
 def film(clip):
     """Takes several seconds to analyse."""
     return media.looped(clip, clip.with_name("film.mp4"), 150)

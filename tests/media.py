@@ -184,3 +184,9 @@ def damaged(source, path, start, end=None):
     first, last = int(len(data) * start), int(len(data) * (end or 1))
     path.write_bytes(data[:first] + (bytes(last - first) + data[last:] if end else b""))
     return settled(path)
+
+
+def letterboxed(frame, size):
+    picture = cv2.resize(frame, (size[0], size[0] * frame.shape[0] // frame.shape[1]))
+    bar = (size[1] - len(picture)) // 2
+    return np.pad(picture, ((bar, bar), (0, 0), (0, 0)))

@@ -15,6 +15,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
 import psutil
+from standardwebhooks import Webhook
 
 SECRET = "whsec_" + base64.b64encode(bytes(range(32))).decode()
 FRACAS = [sys.executable, "-m", "fracas"]
@@ -82,6 +83,25 @@ class Process:
     def report(self, job_id, **params):
         return self.http.get(f"/v1/jobs/{job_id}/report", params=params)
 
+    def title(self, title_id):
+        return self.http.get(f"/v1/titles/{title_id}").json()
+
+    def analysed(self, video, **params):
+        """The id of its title, once its job has ended."""
+        return self.ended(self.submit(video, **params))["title_id"]
+
+    def judge(self, title_id, start, end, verdict, **more):
+        body = {"start": start, "end": end, "verdict": verdict, **more}
+        return self.http.post(f"/v1/titles/{title_id}/verdicts", json=body).raise_for_status().json()
+
+    def verdicts(self, title_id, which="verdicts"):
+        listed = self.http.get(f"/v1/titles/{title_id}/verdicts").json()[which]
+        return [(each["start"], each["end"], each["verdict"]) for each in listed]
+
+    def skips(self, title_id, **params):
+        lines = self.http.get(f"/v1/titles/{title_id}/report", params={"format": "edl"} | params).text.splitlines()
+        return [tuple(map(float, line.split()[:2])) for line in lines]
+
     def children(self):
         return psutil.Process(self.process.pid).children(recursive=True)
 
@@ -143,6 +163,23 @@ def mock_server(handle):
         yield f"127.0.0.1:{server.server_port}"
         closed.set()
         server.shutdown()
+
+
+@contextmanager
+def receiver():
+    """Yields its host and port, and the list of the events that it has verified."""
+    events = []
+
+    def receive(request):
+        events.append(Webhook(SECRET).verify(request.body, dict(request.headers)))
+        request.reply(204)
+
+    with mock_server(receive) as address:
+        yield address, events
+
+
+def outcomes(title):
+    return [each["decision"] for each in title["decisions"].values()]
 
 
 def problem(response):

@@ -19,7 +19,7 @@ from fracas.storage import Storage
 from fracas.storage.database import Database
 from fracas.storage.tables import Row
 from postgres import find_pg_ctl
-from servers import SECRET, environment, eventually, fracas, mock_server
+from servers import SECRET, environment, eventually, fracas, mock_server, outcomes
 
 
 @pytest.fixture
@@ -63,6 +63,18 @@ def test_reports_verdicts_thumbnails_uploads_and_webhooks_survive(start, answers
     message_id, told = events["job.succeeded", untold["id"]]
     assert (message_id, told | untold) == (f"msg_{untold['id']}", told)
 
+    # These two show the same picture, so each now has the other's verdicts too.
+    twins = [answers.pop(name) for name in ("first", "again")]
+    given = {
+        (shot["start"], shot["end"], shot["verdict"])
+        for each in twins
+        for shot in each["report"]["shots"]
+        if "verdict" in shot
+    }
+    (title_id,) = {server.job(each["job"]["id"])["title_id"] for each in twins}
+    assert (len(given), server.verdicts(title_id)) == (3, sorted(given))
+    for each in twins:
+        assert server.report(each["job"]["id"]).json()["windows"] == each["report"]["windows"]
     for answer in answers.values():
         job, now = answer["job"], server.job(answer["job"]["id"])
         assert now | job | {"webhook": None} == now | {"webhook": None}
@@ -70,7 +82,19 @@ def test_reports_verdicts_thumbnails_uploads_and_webhooks_survive(start, answers
         for shot in answer["report"].get("shots", []):
             thumbnail = server.http.get(f"/v1/jobs/{job['id']}/shots/{shot['index']}/thumbnail")
             assert thumbnail.content.startswith(b"\xff\xd8")
-    assert sum("verdict" in shot for each in answers.values() for shot in each["report"].get("shots", [])) == 5
+    titles = {title["reference"] or title["status"]: title for title in server.http.get("/v1/titles").json()["titles"]}
+    assert sorted(titles) == ["failed", "queued", "replaced", "succeeded", "twice"]
+    assert (titles["replaced"]["unapplied_verdicts"], outcomes(titles["failed"])) == (1, ["review"] * 3)
+    assert len(server.http.get("/v1/labels").text.splitlines()) == 1 + 5
+
+
+def test_old_verdicts_carry_over_to_a_new_analysis(start, answers, database_url, clip, calm):
+    server = start(database_url=database_url)
+    title_id = server.analysed(clip, reference="twice")
+    assert server.verdicts(title_id) == [(0, 2, "violent"), (4, 6, "nonviolent"), (6, 8, "violent")]
+    server.judge(title_id, 2, 3, "violent")
+    server.analysed(calm, reference="twice")
+    assert server.verdicts(title_id, "unapplied") == [(4, 6, "nonviolent")]
 
 
 def test_the_migrated_tables_are_the_declared_ones(answers, settings):
@@ -96,7 +120,7 @@ Storage(Settings())
     assert not sa.inspect(Database(settings).engine).has_table("fracas_webhooks")
     with ThreadPoolExecutor() as pool:
         servers = list(pool.map(lambda _: start("serve", "--no-worker", database_url=database_url), range(2)))
-    assert [each.report(answers["first"]["job"]["id"]).json() for each in servers] == [answers["first"]["report"]] * 2
+    assert [each.report(answers["untold"]["job"]["id"]).json() for each in servers] == [answers["untold"]["report"]] * 2
 
 
 def test_an_old_folder_is_not_emptied_for_another_database(answers, settings, tmp_path):

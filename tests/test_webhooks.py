@@ -15,7 +15,8 @@ def test_webhooks_are_signed_and_retried_across_a_restart(start, database_url, t
     calls, accepting = [], []
 
     def receiver(request):
-        calls.append((request.headers["webhook-id"], Webhook(SECRET).verify(request.body, dict(request.headers))))
+        if (event := Webhook(SECRET).verify(request.body, dict(request.headers)))["type"].startswith("job."):
+            calls.append((request.headers["webhook-id"], event))
         request.reply(204 if accepting else 500)
 
     with mock_server(receiver) as address:
@@ -63,7 +64,8 @@ def test_retry_after_is_honoured_and_either_secret_verifies(start, tiny):
 
     def receiver(request):
         first, second = (Webhook(secret).verify(request.body, dict(request.headers)) for secret in secrets)
-        times.extend([time.monotonic()] if first == second and first["type"] == "job.succeeded" else [])
+        if first == second and first["type"] == "job.succeeded":
+            times.append(time.monotonic())
         request.reply(204) if len(times) > 1 else request.reply(429, headers={"Retry-After": "3"})
 
     with mock_server(receiver) as address:
@@ -84,3 +86,20 @@ def test_a_dripping_receiver_holds_up_no_other(start, database_url, tiny):
         job_id = server.submit(tiny, callback_url=f"http://{quick}/")
         eventually(lambda: server.job(job_id)["webhook"]["status"] == "delivered")
         assert {server.job(each)["webhook"]["status"] for each in held} == {"pending"}
+
+
+def test_a_late_job_event_does_not_undo_a_verdict(start, calm):
+    flagged, accepting = [], []
+
+    def receiver(request):
+        if accepting:
+            flagged.append(json.loads(request.body)["data"]["summary"]["flagged_seconds"])
+        request.reply(204 if flagged else 503)
+
+    with mock_server(receiver) as address:
+        server = start(allowed_hosts=address, webhook_secret=SECRET, webhook_delays=",".join("1" * 30))
+        server.judge(server.analysed(calm, callback_url=f"http://{address}/"), 1, 4, "violent")
+        time.sleep(0.5)  # for an attempt that was under way
+        accepting.append(True)
+        eventually(lambda: len(flagged) == 2)
+    assert flagged == [3, 3]

@@ -12,6 +12,7 @@ import time
 import uuid
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import httpx
 import psutil
@@ -50,6 +51,7 @@ class Process:
         self.data = folder / "data"
         self.log_path = folder / f"{uuid.uuid4().hex}.log"
         defaults = {"data_dir": self.data, "model": "mm2013", "threads": 1, "worker_timeout_seconds": 5}
+        defaults["policies"] = Path(__file__).with_name("policies.toml")
         with self.log_path.open("w") as log:
             arguments = [*FRACAS, *(command or ["serve"]), "--port", "0"]
             self.process = subprocess.Popen(arguments, stderr=log, env=environment(**defaults | settings))
@@ -160,9 +162,11 @@ def mock_server(handle):
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
-        yield f"127.0.0.1:{server.server_port}"
-        closed.set()
-        server.shutdown()
+        try:
+            yield f"127.0.0.1:{server.server_port}"
+        finally:
+            closed.set()
+            server.shutdown()
 
 
 @contextmanager

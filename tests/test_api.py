@@ -87,6 +87,7 @@ def test_a_parameter_that_would_be_ignored_is_refused(server, tiny):
         "level": server.http.get("/v1/jobs?level=high"),
         "wait": server.http.post("/v1/jobs?wait=1", content=tiny.read_bytes()),
         "format": server.http.post("/v1/analyze", files={"file": tiny.read_bytes()}, data={"format": "edl"}),
+        "name": server.http.post("/v1/jobs?name=a", files={"file": tiny.read_bytes()}, data={"name": "b"}),
         "reference": server.http.post("/v1/jobs", files={"file": tiny.read_bytes()}, data={"reference": ["a", "b"]}),
     }
     for name, response in refusals.items():

@@ -1,6 +1,8 @@
 """Downloads, against loopback mocks only."""
 
+import gzip
 import io
+import threading
 import time
 
 import av
@@ -133,16 +135,26 @@ def test_a_download_without_a_length_is_complete_only_if_the_file_shows_it(downl
     assert seconds_if_complete(download(whole(clip.read_bytes(), **unsized))[0]) == 8
 
 
-@pytest.mark.parametrize(("before", "after"), [({}, {}), ({"ETag": 'W/"1"'}, {}), ({"ETag": '"1"'}, {"ETag": '"2"'})])
+DATE = {"Last-Modified": "Mon, 01 Jan 2024 00:00:00 GMT"}
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ({}, {}),
+        ({"ETag": 'W/"1"'}, {}),
+        ({"ETag": '"1"'}, {"ETag": '"2"'}),
+        (DATE | {"ETag": 'W/"1"'}, DATE | {"ETag": 'W/"2"'}),
+    ],
+)
 def test_parts_of_two_files_are_never_joined(download, recording, before, after):
     job, requests = download(first_half(bytes(len(recording)), **before), as_asked(recording, **after))
     assert (seconds_if_complete(job), requests[-1][1]["Range"]) == (6, None)
 
 
 def test_a_part_need_not_repeat_last_modified(download, recording):
-    date = {"Last-Modified": "Mon, 01 Jan 2024 00:00:00 GMT"}
-    job, requests = download(first_half(recording, **date), as_asked(recording))
-    assert (seconds_if_complete(job), len(requests), requests[1][1]["If-Range"]) == (6, 2, date["Last-Modified"])
+    job, requests = download(first_half(recording, **DATE), as_asked(recording))
+    assert (seconds_if_complete(job), len(requests), requests[1][1]["If-Range"]) == (6, 2, DATE["Last-Modified"])
 
 
 @pytest.mark.parametrize("seconds", [2, 11])
@@ -160,6 +172,30 @@ def test_a_refusal_is_final(download, status):
 def test_a_failed_download_is_tried_again_later(download, recording):
     job, requests = download(*[lambda request: request.reply(503)] * 5, whole(recording), download_delays="2")
     assert (job["status"], requests[5][0] - requests[4][0] >= 2) == ("succeeded", True)
+
+
+def test_a_compressed_answer_is_unpacked(download, recording):
+    assert seconds_if_complete(download(whole(gzip.compress(recording), **{"Content-Encoding": "gzip"}))[0]) == 6
+
+
+def test_a_link_that_is_signed_again_during_its_download_is_used(start, recording):
+    asked, signed_again = threading.Event(), threading.Event()
+
+    def files(request):
+        asked.set()
+        signed_again.wait(60)
+        request.reply(200, recording) if "new" in request.path else request.reply(403)
+
+    def post(signature):
+        body = {"url": f"http://{address}/a.ts?sig={signature}"}
+        return server.http.post("/v1/jobs", json=body, headers={"Idempotency-Key": "k"}).json()["id"]
+
+    with mock_server(files) as address:
+        server = start(allowed_hosts=address)
+        job_id = post("old")
+        assert asked.wait(60) and post("new") == job_id
+        signed_again.set()
+        assert server.ended(job_id)["status"] == "succeeded"
 
 
 DRIPS = [b"HTTP/1.1 200 OK\r\nX-Slow: ", b'HTTP/1.1 200 OK\r\nETag: "1"\r\nContent-Length: 9999999\r\n\r\n']
@@ -189,7 +225,9 @@ def test_deleting_a_job_frees_its_slot_from_a_dripping_server(start, tiny, openi
         ("X-Amz-Signature=a&versionId=1", "X-Amz-Signature=a&versionId=2", False),
         ("Expires=1&Signature=a&Key-Pair-Id=k", "Expires=2&Signature=b&Key-Pair-Id=l", True),
         ("sv=1&se=1&sp=r&sig=a", "sv=1&se=2&sp=r&sig=b", True),
-        ("token=a&expires=1", "token=b&expires=2", True),
+        ("token=a&expires=1", "token=b&expires=2", False),
+        ("ss=0&se=60&sig=a", "ss=60&se=120&sig=b", False),
+        ("hdnea=a", "hdnea=b", True),
         ("token=a", "token=b", False),
     ],
 )

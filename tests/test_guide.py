@@ -33,7 +33,15 @@ def test_titles_are_gated_and_follow_a_review(start, calm, tmp_path, receiver, a
     def catalogue_becomes(**expected):
         eventually(lambda: httpx.get(f"http://{address}/titles").json() == expected)
 
-    command = [sys.executable, "-m", "uvicorn", f"{receiver.stem}:app", "--port", address.partition(":")[2]]
+    command = [
+        sys.executable,
+        "-m",
+        "uvicorn",
+        f"{receiver.stem}:app",
+        "--port",
+        address.partition(":")[2],
+        "--no-access-log",
+    ]
     with subprocess.Popen(command, cwd=receiver.parent, env=env) as process:
         try:
             assert eventually(lambda: httpx.post(f"http://{address}/fracas", json={})).status_code == 401

@@ -89,7 +89,7 @@ def test_a_faulty_file_is_refused_with_its_cause(tmp_path, text, cause):
 
 
 def test_scan_and_analyze_decide_as_titles_do(start, clip):
-    server = start()
+    server = start(policies="")
     title = server.title(server.analysed(clip))
     scanned = json.loads(fracas("scan", clip, "--decisions", "--format", "json", model="mm2013").stdout)
     waited = server.http.post("/v1/analyze?policy=under-7", content=clip.read_bytes()).json()

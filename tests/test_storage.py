@@ -47,7 +47,7 @@ def test_backups_while_running_and_after_a_stop(start, tiny, tmp_path):
     server.submit(tiny)
     assert server.stop() == 0
     copy = shutil.copy(server.data / "fracas.sqlite", tmp_path / "copy")
-    assert (count_jobs(tmp_path / "backup.sqlite"), count_jobs(copy)) == (1, 2)
+    assert (count_jobs(next(tmp_path.glob("backup-*"))), count_jobs(copy)) == (1, 2)
 
 
 def test_a_deleted_jobs_credentials_are_in_no_file(start):
@@ -123,8 +123,12 @@ def test_a_full_disk_is_named_and_jobs_can_still_be_deleted(small_disk, start, c
                 filler.write(bytes(2**16))
 
     fill()
-    assert server.http.delete(f"/v1/jobs/{first}").status_code == 204
     assert problem(server.http.get("/readyz")) == (507, "disk-full")
+    server.stop()
+    fill()
+    server = start(min_free_disk="5MB")
+    fill()
+    assert server.http.delete(f"/v1/jobs/{first}").status_code == 204
     assert problem(server.http.post("/v1/jobs", content=bytes(15 * 10**6))) == (507, "disk-full")
     fill()
 

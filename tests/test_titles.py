@@ -34,7 +34,7 @@ def models(tmp_path):
     """A folder with one more model, which needs the same measurements as mm2013."""
     shutil.copytree(SHIPPED / "mm2013", newer := tmp_path / "models/newer")
     manifest = (newer / "manifest.json").read_text()
-    (newer / "manifest.json").write_text(manifest.replace('"credits": [', '"credits": ["Newer",'))
+    (newer / "manifest.json").write_text(manifest.replace('"credits": [', '"credits": ["Newer",', 1))
     return newer.parent
 
 

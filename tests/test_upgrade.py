@@ -127,6 +127,9 @@ def test_an_old_folder_is_not_emptied_for_another_database(answers, settings, tm
     refused = fracas("serve", "--port", 0, data_dir=settings.data_dir, database_url=f"sqlite:///{tmp_path}/other")
     assert (refused.returncode, "does not belong to this database" in refused.stderr) == (1, True)
     assert len(list(settings.data_dir.glob("uploads/*"))) == 1
+    url = Database(settings).url
+    assert "does not belong" in fracas("serve", "--port", 0, data_dir=tmp_path / "empty", database_url=url).stderr
+    assert execute(settings, "SELECT version FROM fracas_schema") == 1
 
 
 def test_a_newer_database_is_refused(tmp_path):

@@ -1,5 +1,6 @@
 """What a running process owns, for the routes to use."""
 
+import logging
 import math
 import time
 from typing import Annotated
@@ -15,6 +16,10 @@ from fracas.model.model import Model
 from fracas.settings import Settings
 from fracas.titles.policies import Policies
 from fracas.titles.policy_store import policies_in_force
+
+LAST_FLUSH_SECONDS = 10
+
+log = logging.getLogger(__name__)
 
 
 class Service:
@@ -47,7 +52,8 @@ class Service:
         if self._worker:
             self._worker.stop(max(self.stop_by - time.monotonic(), 0))
         self.heartbeat.stop()
-        self.storage.database.flush()
+        if not self.storage.database.flush(LAST_FLUSH_SECONDS):
+            log.warning("another program has the database open, so fracas.sqlite is whole only with its -wal file")
 
 
 async def _service(request: Request) -> Service:

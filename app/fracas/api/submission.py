@@ -5,6 +5,7 @@ import logging
 import re
 import uuid
 from dataclasses import dataclass
+from itertools import product
 from typing import Annotated, Any, Self
 
 from fastapi import Request
@@ -99,13 +100,16 @@ async def submit(
             raise InvalidRequestError("This call takes the video itself. Send a url or a path to /v1/jobs.")
         else:
             arrival = await run_in_threadpool(_locate, await _read_json(request, service), service)
+        if twice := [name for name, value in arrival.options.items() if given.get(name, value) != value]:
+            raise InvalidRequestError(f"{twice[0]}: the query and the body give different values. Give it once.")
         merged = JobOptions(**given | arrival.options)
         _check(merged, service)
         if has_options:
             await run_in_threadpool(check_queue, service.storage, merged.priority or "normal", key=key)
         model, name = service.model(merged.model), _base_name(merged.name or arrival.name)
-        callback = merged.callback_url and without_signature(merged.callback_url)
-        requests = (repr((each, name, model.name, merged.reference, callback)) for each in arrival.identities)
+        callbacks = merged.callback_url and without_signature(merged.callback_url), merged.callback_url
+        pairs = product(arrival.identities, callbacks)
+        requests = (repr((each, name, model.name, merged.reference, callback)) for each, callback in pairs)
         new = NewJob(
             id=job_id,
             name=name,

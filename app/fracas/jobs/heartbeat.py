@@ -26,7 +26,7 @@ class Heartbeat:
         self._repeater = Repeater(self._beat, storage.settings.worker_timeout_seconds / BEATS_PER_TIMEOUT)
 
     def _beat(self) -> None:
-        self._storage.folder.tend_reserve()
+        self._storage.folder.fill_reserve()
         with self._storage.database.writing() as session:
             if row := session.get(ProcessRow, self.id, with_for_update=True):
                 row.beats += 1

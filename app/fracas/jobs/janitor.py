@@ -15,6 +15,7 @@ from fracas.jobs.job import ACTIVE
 from fracas.jobs.queries import find_job
 from fracas.jobs.store import JobStore
 from fracas.storage.database import named_outages
+from fracas.storage.erasures import erase_ordered
 from fracas.storage.folder import ACCEPTED, owned_files, remove
 from fracas.storage.tables import JobRow, WebhookRow
 
@@ -34,6 +35,7 @@ class Janitor:
         self._retire_workflows()
         self._delete_unwanted_jobs()
         self._sweep_files()
+        erase_ordered(self._storage)
         catch_up(self._jobs)
         self._storage.database.flush()
 

@@ -10,6 +10,7 @@ from fracas.errors import DownloadError, FracasError, OutageError, WorkerLostErr
 from fracas.jobs import metrics
 from fracas.jobs.analysis_process import AnalysisProcess, Result
 from fracas.jobs.job import needs_video, source_of
+from fracas.jobs.queries import job_row
 from fracas.jobs.repeating import despite_outages
 from fracas.jobs.store import DisplacedError, JobStore
 from fracas.storage.folder import remove
@@ -84,8 +85,10 @@ class Runner:
     def _postpone_or_fail(self, claim: JobRow, error: FracasError) -> None:
         details = {"cause": error.code, "detail": str(error)}
         delays = self._storage.settings.download_delays[claim.postponements :]
-        if isinstance(error, DownloadError) and delays:
-            seconds = max(delays[0], error.retry_after)
+        now = despite_outages(lambda: job_row(self._storage, claim.id))
+        signed_again = now is not None and now.source != claim.source and error.code == DownloadError.code
+        if signed_again or (isinstance(error, DownloadError) and delays):
+            seconds = 0 if signed_again else max(delays[0], error.retry_after)
             despite_outages(lambda: self._jobs.postpone(claim, seconds))
             log.warning("job postponed", extra=details | {"seconds": seconds})
         else:

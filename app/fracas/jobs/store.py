@@ -16,6 +16,7 @@ from fracas.jobs.job import ACTIVE, NO_SUCH_JOB, Job, NewJob, Problem, needs_vid
 from fracas.jobs.queries import get_job
 from fracas.network.credentials import may_hold_credentials
 from fracas.storage import Storage
+from fracas.storage.erasures import erase_ordered, order_erasure
 from fracas.storage.queues import JOB_QUEUE
 from fracas.storage.tables import JobRow, Priority, Status, TitleRow, WebhookRow
 from fracas.titles.dossier import Dossier
@@ -47,9 +48,7 @@ class JobStore:
                 title = self._title_for(session, new)
                 row.title_id = title.id if title else None
                 session.add(row)
-                webhook = self.outbox.subscribe(session, row.id, new.callback_url) if new.callback_url else None
-                if title and new.callback_url:
-                    self.outbox.subscribe(session, title.id, new.callback_url, lasting=True)
+                webhook = self._subscribe(session, new.callback_url, row, title)
                 if result:
                     row.started_at = row.created_at
                     self._publish(session, row, title, result)
@@ -70,13 +69,20 @@ class JobStore:
             raise NotFoundError(NO_SUCH_JOB)
         return title
 
+    def _subscribe(self, session: Session, url: str | None, row: JobRow, title: TitleRow | None) -> WebhookRow | None:
+        if url and title:
+            self.outbox.subscribe(session, title.id, url, lasting=True)
+        return self.outbox.subscribe(session, row.id, url) if url else None
+
     def _repeat(self, new: NewJob) -> Job:
         with self._database.writing() as session:
-            row = _locked(session, JobRow.idempotency_key == new.idempotency_key)
+            job_id = session.scalar(sa.select(JobRow.id).where(JobRow.idempotency_key == new.idempotency_key))
+            title, row = _locked_with_title(session, job_id or "")
             if row is None or row.fingerprint not in new.fingerprints:
                 raise ConflictError("This Idempotency-Key was used for another request. Use a new key.")
             if row.status in ACTIVE and row.source_kind == new.source_kind:
                 row.source = new.source  # a URL's newer signature lasts longer
+                self._subscribe(session, new.callback_url, row, title)
         return get_job(self.storage, row.id)
 
     def keep(self, job_id: str) -> Job:
@@ -135,21 +141,23 @@ class JobStore:
 
     def delete(self, job_id: str) -> None:
         """With its title, if that has no other job."""
-        self._folder.tend_reserve()
+        self._folder.spend_reserve()
         with self._database.writing() as session:
             title, row = _locked_with_title(session, job_id)
             if row:
                 self._erase(session, title, [row])
         self._folder.erase_video(job_id)
+        erase_ordered(self.storage)
 
     def delete_title(self, title_id: str) -> None:
-        self._folder.tend_reserve()
+        self._folder.spend_reserve()
         with self._database.writing() as session:
             title = existing(locked_title(session, title_id))
             rows = list(session.scalars(sa.select(JobRow).where(JobRow.title_id == title_id).with_for_update()))
             self._erase(session, title, rows)
         for row in rows:
             self._folder.erase_video(row.id)
+        erase_ordered(self.storage)
 
     def _erase(self, session: Session, title: TitleRow | None, rows: list[JobRow]) -> None:
         for row in rows:
@@ -163,9 +171,8 @@ class JobStore:
         elif title:
             self.titles.delete(session, title)
             videos, reviewed = videos | reviewed, set()
-        session.flush()
         for video_id in videos:
-            self._folder.erase_results(video_id, keep_likeness=video_id in reviewed)
+            order_erasure(session, video_id, keep_likeness=video_id in reviewed)
 
     def claim(self, workflow_id: str, worker: str) -> JobRow | None:
         """Start an attempt, displacing any other. None if the job has ended or moved to another workflow."""

@@ -4,23 +4,24 @@ import re
 
 import httpx
 
-SIGNATURE = re.compile(r"(?i)(x-(amz|goog|oss)-|q-)?signature|sig|hdnts|__token__|verify")
-EXPIRY = re.compile(r"(?i)expires?|exp")
-# S3 and its kin, CloudFront and Google, Azure's SAS, and CDNs' tokens
-SIGNING = re.compile(
-    rf"(?i){SIGNATURE.pattern[4:]}|{EXPIRY.pattern[4:]}|x-(amz|goog|oss)-.*|q-(sign|key)-.*|q-ak"
-    r"|(aws|oss)accesskeyid|googleaccessid|security-token|policy|key-?(pair-id|name)"
-    r"|s(e|t|p|v|r|s|i|rt|pr|ip|k(oid|tid|t|e|s|v))|token|md5|hmac"
-)
+# The parameter that tells each scheme, and all those that it signs with. The first that fits is taken.
+SCHEMES = {
+    r"x-(amz|goog|oss)-signature": r"x-(amz|goog|oss)-.*",
+    r"q-signature": r"q-(sign|key)-.*|q-ak",
+    r"sv": r"sig|s(e|t|p|v|r|s|i|rt|pr|ip|k(oid|tid|t|e|s|v))",  # Azure's SAS
+    r"signature": r"expires|policy|key-?(pair-id|name)|(aws|oss)accesskeyid|googleaccessid|(x-amz-)?security-token",
+    r"sig|hdnts|hdnea|__token__|verify|auth_key": r"expires?|exp",
+}
 
 
 def without_signature(text: str) -> str:
-    """The same for a presigned URL however often it is signed again. A lone `token` may name the file, so it stays."""
+    """The same for a presigned URL however often it is signed again. A `token` may name the file, so it stays."""
     url = httpx.URL(text)
-    if not any(SIGNATURE.fullmatch(name) or EXPIRY.fullmatch(name) for name in url.params):
-        return text
-    kept = sorted(pair for pair in url.params.multi_items() if not SIGNING.fullmatch(pair[0]))
-    return str(url.copy_with(params=tuple(kept)))
+    for sign, others in SCHEMES.items():
+        if any(re.fullmatch(sign, name.lower()) for name in url.params):
+            kept = (pair for pair in url.params.multi_items() if not re.fullmatch(f"{sign}|{others}", pair[0].lower()))
+            return str(url.copy_with(params=tuple(sorted(kept))))
+    return text
 
 
 def may_hold_credentials(text: str) -> bool:

@@ -39,7 +39,8 @@ class Download:
         self._url = parse_url(url, self._allowed)
         self._pace = Pace(settings)
         self._total: int | None = None
-        self._validator: tuple[str, str] | None = None  # a header's name and value
+        self._validator: str | None = None
+        self._version: dict[str, str] = {}  # the headers that would change with the file
         self.end_is_sure = False  # a body that ends by closing the connection looks the same as one cut off
 
     async def run(self) -> None:
@@ -65,13 +66,15 @@ class Download:
     async def _try_once(self) -> None:
         url, headers = self._url, {"Accept-Encoding": "identity"}
         if self._validator and self._file.tell():
-            headers |= {"Range": f"bytes={self._file.tell()}-", "If-Range": self._validator[1]}
+            headers |= {"Range": f"bytes={self._file.tell()}-", "If-Range": self._validator}
         for _ in range(MAX_REDIRECTS + 1):
             async with aclosing(await self._pace.wait(self._outbound.send("GET", url, headers))) as response:
                 if not response.has_redirect_location:
                     return await self._receive(response)
             try:
                 url = parse_url(str(url.join(response.headers["location"])), self._allowed)
+                if (url.scheme, url.netloc) == (self._url.scheme, self._url.netloc) and not url.userinfo:
+                    url = url.copy_with(userinfo=self._url.userinfo)
             except (InvalidRequestError, httpx.InvalidURL, ValueError):
                 raise DownloadRefusedError(
                     self._failure("it redirects to something other than http or https")
@@ -89,34 +92,34 @@ class Download:
         else:
             raise DownloadRefusedError(self._failure(f"it answered {status}"))
         self._check_size(self._file.tell(), max((self._total or 0) - self._file.tell(), 0))
-        async for chunk in self._pace.chunks(response.aiter_raw()):
+        async for chunk in self._pace.chunks(response.aiter_bytes()):
             self._check_size(self._file.tell(), len(chunk))
             self._file.write(chunk)
         if self._total not in (None, self._file.tell()):
             raise _InterruptedError("the connection closed early")
-        self.end_is_sure = self._total is not None or "transfer-encoding" in response.headers
+        self.end_is_sure = bool({"content-length", "content-range", "transfer-encoding"} & set(response.headers))
 
     def _begin(self, response: httpx.Response) -> None:
         self._file.seek(0)
         self._file.truncate()
         headers = response.headers
-        length = headers.get("content-length", "")
-        self._total = int(length) if length.isdecimal() and "transfer-encoding" not in headers else None
-        name = "last-modified" if headers.get("etag", "W/").startswith("W/") else "etag"
-        self._validator = (name, headers[name]) if headers.get(name, "\x80").isascii() else None
+        length, plain = headers.get("content-length", ""), headers.get("content-encoding", "identity") == "identity"
+        self._total = int(length) if plain and length.isdecimal() and "transfer-encoding" not in headers else None
+        self._version = {name: headers[name] for name in ("etag", "last-modified") if name in headers}
+        strong = (value for value in self._version.values() if value.isascii() and not value.startswith("W/"))
+        self._validator = next(strong, None) if plain else None
 
     def _continue(self, response: httpx.Response) -> None:
-        part = re.fullmatch(r"bytes (\d+)-\d+/(\d+)", response.headers.get("content-range", ""))
-        if part and int(part[1]) == 0:
+        part = re.fullmatch(r"bytes (\d+)-\d+/(?:(\d+)|\*)", response.headers.get("content-range", ""))
+        first, total = (int(part[1]), int(part[2]) if part[2] else self._total) if part else (None, None)
+        if total and first == 0:
             self._begin(response)
-        elif not (part and int(part[1]) == self._file.tell() and self._is_same_file(response, int(part[2]))):
+        elif not (total and first == self._file.tell() and self._is_same_file(response, total)):
             self._validator = None
             raise _InterruptedError("the file changed meanwhile")
-        self._total = int(part[2])
+        self._total = total
 
     def _is_same_file(self, response: httpx.Response, total: int) -> bool:
         """A part need not repeat the validator, since the server has checked If-Range."""
-        if not self._validator:
-            return False
-        name, value = self._validator
-        return response.headers.get(name, value) == value and self._total in (None, total)
+        unchanged = all(response.headers.get(name, value) == value for name, value in self._version.items())
+        return bool(self._validator) and unchanged and self._total in (None, total)

@@ -8,8 +8,10 @@ from typing import Literal
 
 import httpx
 
+from fracas.errors import NotVideoError
 from fracas.media.file import open_file
 from fracas.media.footage import Footage
+from fracas.media.losses import UNSURE_END
 from fracas.network.credentials import without_signature
 from fracas.network.download import Download
 from fracas.network.outbound import Outbound
@@ -32,8 +34,11 @@ class HttpFile(Source):
     @contextmanager
     def open(self, scratch: Path, settings: Settings) -> Iterator[Footage]:
         end_is_sure = asyncio.run(self._download(scratch / "video", settings))
-        with open_file(scratch / "video") as file:
-            yield Footage(file, end_is_sure=end_is_sure)
+        try:
+            with open_file(scratch / "video") as file:
+                yield Footage(file, end_is_sure=end_is_sure)
+        except NotVideoError as error:
+            raise error if end_is_sure else NotVideoError(f"{error} {UNSURE_END}") from None
 
     async def _download(self, target: Path, settings: Settings) -> bool:
         def check_size(stored: int, coming: int) -> None:

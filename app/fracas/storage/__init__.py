@@ -1,9 +1,10 @@
 """All that the service keeps: a database, and files beside it."""
 
+from fracas.files import write_atomically
 from fracas.settings import Settings
 from fracas.storage.database import Database
 from fracas.storage.folder import DataFolder
-from fracas.storage.migrate import migrate
+from fracas.storage.migrate import migrating
 from fracas.storage.pairing import check_pairing
 from fracas.storage.queues import Queues
 
@@ -16,6 +17,7 @@ class Storage:
         self.folder = DataFolder(settings)
         self.database = Database(settings)
         with self.folder.start_up_lock():
-            migrate(self.database)
-            check_pairing(self.database, self.folder)
+            with migrating(self.database) as connection:
+                identity = check_pairing(connection, self.folder)
+            write_atomically(self.folder.database_id, f"{identity}\n".encode())
         self.queues = Queues(self.database)

@@ -48,12 +48,14 @@ class Database:
             session.execute(sa.text(self._begin))
             yield session
 
-    def flush(self) -> None:
+    def flush(self, seconds: float = FLUSH_WAIT_SECONDS) -> bool:
         """Move SQLite's log into its file. Until then the file is not whole, and the log holds what was deleted."""
-        if self.is_sqlite:
-            path = str(self.engine.url.database)
-            with suppress(sqlite3.OperationalError), closing(sqlite3.connect(path, FLUSH_WAIT_SECONDS)) as connection:
-                connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        if not self.is_sqlite:
+            return True
+        path = str(self.engine.url.database)
+        with suppress(sqlite3.OperationalError), closing(sqlite3.connect(path, seconds)) as connection:
+            return not connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+        return False
 
 
 @contextmanager

@@ -8,12 +8,11 @@ from pathlib import Path
 from filelock import FileLock
 
 from fracas.errors import UploadLostError
-from fracas.files import write_atomically
 from fracas.settings import Settings
 
 ACCEPTED = "accepted"
 RESULTS = ("thumbnails", "measurements", "likeness")  # each a folder of <video>.zip
-RESERVE_BYTES = 2**24
+RESERVE_PIECES, PIECE_BYTES = 8, 2**21
 FULL_BYTES = 2**20
 
 
@@ -24,9 +23,11 @@ class DataFolder:
         self.database_id = self.root / "database-id"
         self.uploads = self.root / "uploads"  # <job>.<the process that is receiving it>, then <job>.accepted
         self.attempts = self.root / "attempts"  # <job>.<attempt>/
+        self._reserve = [self.root / f".reserve-{number}" for number in range(RESERVE_PIECES)]
         for name in ("uploads", "attempts", *RESULTS):
             (self.root / name).mkdir(mode=0o700, exist_ok=True)
-        self.tend_reserve()
+        self.spend_reserve()
+        self.fill_reserve()
 
     def start_up_lock(self) -> FileLock:
         return FileLock(self.root / "migration.lock")
@@ -83,17 +84,19 @@ class DataFolder:
     def free_bytes(self) -> int:
         return shutil.disk_usage(self.root).free
 
-    def tend_reserve(self) -> bool:
-        """Holds some space back, and gives it up when the disk fills, so that jobs can still be deleted.
+    def is_full(self) -> bool:
+        return self.free_bytes() < FULL_BYTES
 
-        Returns whether there is room.
-        """
-        reserve, free = self.root / "reserve", self.free_bytes()
-        if free < FULL_BYTES:
-            remove(reserve)
-        elif free > 2 * RESERVE_BYTES and not reserve.exists():
-            write_atomically(reserve, bytes(RESERVE_BYTES))
-        return reserve.exists()
+    def fill_reserve(self) -> None:
+        """Holds some space back, so that on a full disk the service can still start and jobs can be deleted."""
+        for piece in self._reserve:
+            if not piece.exists() and self.free_bytes() > 2 * RESERVE_PIECES * PIECE_BYTES:
+                piece.write_bytes(bytes(PIECE_BYTES))
+
+    def spend_reserve(self) -> None:
+        """A piece at a time, since whatever filled the disk may take it too."""
+        if self.is_full() and (piece := next(filter(Path.exists, self._reserve), None)):
+            remove(piece)
 
 
 def owned_files(folder: Path) -> list[Path]:

@@ -1,5 +1,7 @@
 """Bringing a database up to date, in one transaction: a crash changes nothing, and a second process waits."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -15,7 +17,9 @@ from fracas.storage.tables import SchemaRow
 POSTGRES_LOCK = 0x667261636173
 
 
-def migrate(database: Database) -> None:
+@contextmanager
+def migrating(database: Database) -> Iterator[sa.Connection]:
+    """Commits only if the caller finds nothing wrong with the result."""
     config = Config()
     config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
     latest = int(ScriptDirectory.from_config(config).get_heads()[0])
@@ -30,6 +34,7 @@ def migrate(database: Database) -> None:
                 config.attributes["connection"] = connection
                 command.upgrade(config, "head")
                 connection.execute(sa.update(SchemaRow).values(version=latest))
+            yield connection
     except sa.exc.DatabaseError as error:
         cause = str(error.orig).strip().splitlines()[0]
         raise UnavailableError(f"The database cannot be opened ({cause}). Check FRACAS_DATABASE_URL.") from None

@@ -159,6 +159,12 @@ class WebhookRow(Row):
     workflow_id: Mapped[str | None] = mapped_column(index=True)  # the only one that may send it
 
 
+class ErasureRow(Row):
+    __tablename__ = "fracas_erasures"
+    video_id: Mapped[str] = mapped_column(primary_key=True)
+    keep_likeness: Mapped[bool]
+
+
 class ProcessRow(Row):
     __tablename__ = "fracas_processes"
     id: Mapped[str] = mapped_column(primary_key=True)

@@ -51,7 +51,7 @@ def readiness(service: Running) -> dict[str, str]:
     """The models are loaded (the port opens only then), the database answers, the disk has room, and no stop is due."""
     if service.stop_by < math.inf:
         raise UnavailableError("The service is shutting down.")
-    if not service.storage.folder.tend_reserve():
+    if service.storage.folder.is_full():
         raise DiskFullError("The data folder's disk is full. Delete jobs or free some space.")
     with service.storage.database.reading() as session:
         session.execute(sa.select(SchemaRow))

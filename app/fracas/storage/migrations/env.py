@@ -1,4 +1,4 @@
-"""Run by Alembic, inside the transaction that `migrate` has opened."""
+"""Run by Alembic, inside the transaction that `migrating` has opened."""
 
 from alembic import context
 

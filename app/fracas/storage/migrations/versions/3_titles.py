@@ -107,6 +107,11 @@ def _create_tables() -> sa.Table:
         *(sa.Column(name, sa.Text, primary_key=True) for name in ("video_id", "other_id")),
         sa.Column("differences", sa.JSON, nullable=False),
     )
+    op.create_table(
+        "fracas_erasures",
+        sa.Column("video_id", sa.Text, primary_key=True),
+        sa.Column("keep_likeness", sa.Boolean, nullable=False),
+    )
     policies = op.create_table(
         "fracas_policies",
         sa.Column("id", sa.Integer, primary_key=True, autoincrement=False),

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import signal
 import threading
 import time
 
@@ -101,7 +102,9 @@ def download(start):
         with mock_server(handle) as address:
             server = start(allowed_hosts=address, **{"download_delays": "0"} | settings)
             job_id = server.http.post("/v1/jobs", json={"url": f"http://{address}/a"}).json()["id"]
-            return server.ended(job_id), requests
+            job = server.ended(job_id)
+        server.stop(signal.SIGKILL)
+        return job, requests
 
     return run
 

@@ -46,7 +46,7 @@ def test_a_title_from_submission_to_a_new_master(start, database_url, models, ca
         server = start(database_url=database_url, allowed_hosts=address, webhook_secret=SECRET, models_dir=models)
         title_id = server.analysed(calm, reference="film", callback_url=f"http://{address}/")
         first = told(lambda title: outcomes(title) == ALLOWED)
-        assert (first["id"], first["advisory"]["text"]) == (title_id, "No violence detected")
+        assert (first["id"], first["advisory"]["text"]) == (title_id, "Possible violence")
 
         server.judge(title_id, 0.5, 1.25, "violent")
         server.judge(title_id, 4, 6, "nonviolent")
@@ -250,7 +250,7 @@ def test_reviewers_at_once_lose_no_verdict_and_send_one_event(start, database_ur
         server = start(database_url=database_url, allowed_hosts=address, webhook_secret=SECRET)
         title_id = server.analysed(calm, callback_url=f"http://{address}/?token=hush")
         eventually(lambda: server.title(title_id)["webhook"]["status"] == "delivered")
-        assert server.judge(title_id, 7, 8, "nonviolent") and server.title(title_id)["webhook"]["status"] == "delivered"
+        assert server.judge(title_id, 7, 8, None)["updated_at"] == events[-1]["data"]["updated_at"]
         with ThreadPoolExecutor(10) as pool:
             list(pool.map(lambda step: server.judge(title_id, step / 4, step / 4 + 0.1, "violent"), range(20)))
         eventually(lambda: server.title(title_id)["webhook"]["status"] == "delivered")

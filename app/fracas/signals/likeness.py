@@ -14,7 +14,7 @@ GRID = (16, 9)
 TICK_SECONDS = 0.25
 GREY_STEP = 2
 # Two dots may differ by this many grey levels, plus a share of their picture's contrast.
-NOISE_LEVELS, CONTRAST_SHARE = 6, 0.12
+NOISE_LEVELS, CONTRAST_SHARE = 6, 0.1
 MIN_SAME_SECONDS = 1.0  # less than this between two differences is chance
 BLOCK_TICKS = 4096
 

@@ -213,3 +213,15 @@ def test_an_insert_under_other_stream_ids(tmp_path, source):
 def test_a_screen_recording_may_resume_on_a_key_frame(tmp_path):
     frames, times = bursts(pointer(2, 20), pointer(2, 70))
     assert gaps(media.write(tmp_path / "a.mp4", frames, times=times, gop=50)) == []
+
+
+def test_a_clock_reference_that_looks_like_a_header_is_no_other_stream(tmp_path):
+    path = media.write(tmp_path / "a.ts", media.take(1, 4), media.tone(4))
+    data = bytearray(path.read_bytes())
+    clocked = [
+        at for at in range(0, len(data), 188) if data[at + 3] & 0x20 and data[at + 4] == 7 and data[at + 5] & 0x10
+    ]
+    for at in clocked:
+        data[at + 8 : at + 12] = b"\x47\x55\x7e\x00"
+    path.write_bytes(data)
+    assert (len(clocked) > 2, media.read(media.settled(path))[0].gaps) == (True, [])

@@ -44,9 +44,15 @@ def picture_starts(file: MediaFile, start: int, end: int) -> Iterator[int]:
         for payload in (match.start() for match in PICTURE_START.finditer(data)):
             for at in range(payload - 4, max(payload - PACKET_BYTES, -1), -1):
                 header_bytes = 5 + data[at + 4] if data[at + 3] & 0x20 else 4
-                if data[at] == SYNC[0] and data[at + 1] & 0x40 and at + header_bytes == payload:
+                if data[at] == SYNC[0] and data[at + 1] & 0x40 and at + header_bytes == payload and _on_grid(data, at):
                     yield int.from_bytes(data[at + 1 : at + 3]) & 0x1FFF
                     break
+
+
+def _on_grid(data: bytes, offset: int) -> bool:
+    """A clock reference can look like a packet's header, but has no others around it."""
+    runs = (data[max(offset - 2 * stride, offset % stride) : offset + 2 * stride + 1 : stride] for stride in STRIDES)
+    return any(run == SYNC * len(run) for run in runs)
 
 
 def transport_stream_is_cut(file: MediaFile) -> bool:

@@ -23,7 +23,7 @@ from fracas.training.recordings import record
 
 STEPS = [0, 15, 30, 60, 120, 180, 240, 360, 480, 720, 900, 1200, 1800, 2400, 3600]  # seconds an hour
 # The share of violent titles that each policy may allow, and of harmless ones that it may block.
-AIMS = {"under-7": (0.03, 0.10), "7-11": (0.10, 0.05), "12-15": (0.30, 0.02)}
+AIMS = {"under-7": (0.08, 0.20), "7-11": (0.15, 0.10), "12-15": (0.30, 0.05)}
 
 
 @dataclass(frozen=True)

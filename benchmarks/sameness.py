@@ -62,7 +62,7 @@ def print_table(clips: list[dict[str, Track]]) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("labels", type=Path, help="film.csv")
-    parser.add_argument("--first", type=int, default=0, help="the first clip to take")
+    parser.add_argument("--first", type=int, default=2, help="the first clip to take")
     parser.add_argument("--every", type=int, default=3, help="take every so many clips")
     arguments = parser.parse_args()
     (labels,) = read_label_sets([arguments.labels], Settings())

@@ -1,10 +1,12 @@
 """The picture at a few dots, four times a second: enough to tell another encode from another edit."""
 
 import math
+from dataclasses import astuple
 
 import cv2
 import numpy as np
 
+from fracas.media.frames import Bars
 from fracas.media.spans import Span, merge
 from fracas.media.stretches import Stretch
 from fracas.settings import Settings
@@ -13,9 +15,11 @@ from fracas.signals.base import Meter, Signal, Track
 GRID = (16, 9)
 TICK_SECONDS = 0.25
 GREY_STEP = 2
-# Two dots may differ by this many grey levels, plus a share of their picture's contrast.
-NOISE_LEVELS, CONTRAST_SHARE = 6, 0.1
+# Two dots may differ by this many grey levels, plus shares of their picture's contrast and of its change over time.
+NOISE_LEVELS, CONTRAST_SHARE, CHANGE_SHARE = 5, 0.05, 0.35
+BAR_SLACK = 0.03  # of the picture; ringing makes bars look narrower
 MIN_SAME_SECONDS = 1.0  # less than this between two differences is chance
+OPEN_TICKS = 240  # are held back until the bars are known
 BLOCK_TICKS = 4096
 
 
@@ -39,25 +43,33 @@ class _LikenessMeter(Meter):
     def __init__(self) -> None:
         super().__init__()
         self._open: dict[int, tuple[np.ndarray, float]] = {}  # each tick's weighted sum so far, and its weight
+        self._bars: dict[int, tuple[float, ...]] = {}  # by tick, around those that are open
 
     def see(self, stretch: Stretch) -> None:
         edges = np.array([*(frame.time for frame in stretch.frames), stretch.end]) / TICK_SECONDS
         ticks = np.arange(math.floor(edges[0]), math.ceil(edges[-1]) + 1)
         offsets = np.clip(edges - ticks[:, None], -1, 1)
         weights = np.diff(offsets - offsets * np.abs(offsets) / 2)  # of a triangle, over each frame's time
-        sums = np.tensordot(
-            weights.astype(np.float32), np.array([frame.grey for frame in stretch.frames], np.float32), 1
-        )
+        greys = np.array([frame.grey for frame in stretch.frames], np.float32)
+        sums = np.tensordot(weights.astype(np.float32), greys, 1)
         for tick, grey, weight in zip(ticks.tolist(), sums, weights.sum(axis=1), strict=True):
-            views, so_far = self._open.get(tick, (0, 0.0))
-            self._open[tick] = views + np.array([dots(grey), dots(stretch.bars.crop(grey))]), so_far + weight
-        self._close_before(math.floor(edges[-1]))
+            total, so_far = self._open.get(tick, (0, 0.0))
+            self._open[tick] = total + grey, so_far + weight
+            self._bars[tick] = astuple(stretch.bars)
+        self._close_before(edges[-1] - OPEN_TICKS)
 
     def _close_before(self, limit: float) -> None:
         closed = {tick: self._open.pop(tick) for tick in sorted(self._open) if tick < limit}
         means = {tick: total / weight for tick, (total, weight) in closed.items() if weight > 0.001 and tick >= 0}
         if means:
-            rows = (np.array(list(means.values())) / GREY_STEP).round().astype(np.int16)
+            # A dark scene can pass for wider bars, so the usual ones hold unless the picture plainly opens up.
+            usual, own = np.median(list(self._bars.values()), axis=0), np.array([self._bars[tick] for tick in means])
+            bars = (Bars(*each) for each in np.where(own < usual - BAR_SLACK, own, usual))
+            levels = np.array(
+                [(dots(grey), dots(each.crop(grey))) for grey, each in zip(means.values(), bars, strict=True)]
+            )
+            self._bars = {tick: each for tick, each in self._bars.items() if tick > max(means) - OPEN_TICKS}
+            rows = (levels / GREY_STEP).round().astype(np.int16)
             rows[:, 1] -= rows[:, 0]
             self.keep(TICK_SECONDS * (np.array(list(means))[:, None] + [-0.5, 0.5]), rows.astype(np.uint8))
 
@@ -95,10 +107,11 @@ class _Samples:
             GREY_STEP * rows.take(places + step, axis=0, mode="clip").cumsum(axis=1, dtype=np.uint8).astype(np.int16)
             for step in (-1, 0, 1)
         )
-        self._lowest = (self.levels + np.minimum(np.minimum(before, after), self.levels)) // 2
-        self._highest = (self.levels + np.maximum(np.maximum(before, after), self.levels)) // 2
+        lowest, highest = (each(each(before, after), self.levels) for each in (np.minimum, np.maximum))
+        self._lowest, self._highest = (self.levels + lowest) // 2, (self.levels + highest) // 2
+        self._change = (highest - lowest).mean(axis=2)
 
     def excess(self, other: "_Samples") -> np.ndarray:
         """(ticks, views): how far the other's furthest dot lies beyond what is tolerated."""
         outside = np.maximum(self._lowest - other.levels, other.levels - self._highest).max(axis=2)
-        return outside - tolerance(self.levels)
+        return outside - tolerance(self.levels) - CHANGE_SHARE * np.maximum(self._change, other._change)

@@ -56,6 +56,14 @@ class NoPictureError(MediaError):
     code = "no-picture"
 
 
+class ManifestError(MediaError):
+    code = "invalid-manifest"
+
+
+class LiveStreamError(MediaError):
+    code = "live-stream"
+
+
 class EncryptedError(MediaError):
     code = "encrypted"
 
@@ -136,6 +144,18 @@ class DownloadRefusedError(FracasError):
     status = 502
 
 
+class NotThereError(DownloadRefusedError):
+    """The peer has no such file, or will not give it."""
+
+    cause = ""
+
+    @classmethod
+    def because(cls, cause: str, message: str) -> "NotThereError":
+        error = cls(message)
+        error.cause = cause
+        return error
+
+
 class RetryableError(FracasError):
     retryable = True
 
@@ -175,10 +195,14 @@ class UnavailableError(RetryableError):
 
 
 class OutageError(RetryableError):
-    """The database cannot be used for now."""
+    """The database or the storage bucket cannot be used for now."""
 
 
 class DatabaseAwayError(OutageError, UnavailableError):
+    pass
+
+
+class BucketAwayError(OutageError, UnavailableError):
     pass
 
 

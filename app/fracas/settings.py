@@ -45,6 +45,7 @@ class Settings(BaseSettings):
     data_dir: Path = platformdirs.user_data_path("fracas")
     cache_dir: Path = platformdirs.user_cache_path("fracas")
     database_url: str | None = Field(None, repr=False)
+    storage_url: str | None = Field(None, pattern=r"^s3://[\w.-]{3,}(/|$)")
     model: str = "default"
     models_dir: Path | None = None
     encoder_dir: Path | None = None
@@ -55,6 +56,7 @@ class Settings(BaseSettings):
     api_keys: Annotated[list[str], NoDecode, CommaSeparated] = Field([], repr=False)
     reviewer_keys: Annotated[list[str], NoDecode, CommaSeparated] = Field([], repr=False)
     media_roots: Annotated[list[Path], NoDecode, CommaSeparated] = []
+    s3_buckets: Annotated[list[str], NoDecode, CommaSeparated] = []
     allowed_hosts: Annotated[list[str], NoDecode, CommaSeparated] = []
     webhook_secret: Annotated[list[str], NoDecode, CommaSeparated] = Field([], repr=False)
     webhook_delays: Annotated[list[NonNegativeFloat], NoDecode, CommaSeparated] = [5, 30, 300, 1800, 7200, 21600, 43200]

@@ -6,7 +6,8 @@ from pathlib import Path
 from fracas.analysis.report import Report
 from fracas.analysis.scoring import score
 from fracas.files import printable
-from fracas.media.footage import Footage
+from fracas.media.footage import Expectations
+from fracas.media.reader import Video
 from fracas.media.stretches import Stretch
 from fracas.model.model import Model
 from fracas.settings import Settings
@@ -24,14 +25,15 @@ class Analyzer:
 
     def measure(
         self,
-        video: Path | Footage,
+        video: Video,
         *,
         on_progress: Callable[[float], None] = lambda _: None,
         on_stretch: Callable[[Stretch], None] = lambda _: None,
+        expectations: Expectations = Expectations(),
         also: Sequence[Signal] = (),
     ) -> Measurements:
         signals = [*self.model.recipe.used_signals, *also]
-        return measure(video, signals, self.settings, on_stretch=on_stretch, on_progress=on_progress)
+        return measure(video, signals, self.settings, on_stretch=on_stretch, on_progress=on_progress, expectations=expectations)
 
     def analyze(self, path: Path, *, on_progress: Callable[[float], None] = lambda _: None) -> Report:
         return score(self.measure(path, on_progress=on_progress), self.model, printable(path.name))

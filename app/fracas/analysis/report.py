@@ -17,6 +17,7 @@ class Track(BaseModel):
     codec: str | None
     language: str | None
     title: str | None
+    rendition: str | None = Field(None, description="In HLS or DASH.", exclude_if=lambda name: name is None)
 
 
 class Video(BaseModel):

@@ -21,21 +21,22 @@ def open_media(path: Path, settings: Settings) -> Iterator[InputContainer]:
         yield container
 
 
-def open_container(file: MediaFile, settings: Settings) -> InputContainer:
+def open_container(file: MediaFile, settings: Settings, *, decodes: bool = True) -> InputContainer:
     """One at a time for each file, since they share its position."""
-    file.handle.seek(0)
+    if not file.streamed:
+        file.handle.seek(0)
     try:
         return av.open(
             file.handle,
             "r",
             metadata_errors="ignore",
             container_options={"format_whitelist": FORMATS, "protocol_whitelist": "none"},
-            options={"max_pixels": str(decoder_pixel_limit(settings))},
+            options={"max_pixels": str(decoder_pixel_limit(settings))} | ({} if decodes else {"skip_frame": "all"}),
         )
     except (av.FFmpegError, OSError) as error:
         raise NotVideoError(
             "The file is not a video that Fracas reads (MP4, MOV, Matroska, WebM, MPEG-TS, MPEG-PS, AVI, FLV, "
-            "WMV, Ogg or MXF), or its header or index is missing. Playlists and images are not accepted."
+            "WMV, Ogg or MXF), or its header or index is missing. Images are not accepted, and HLS or DASH only by url or path."
         ) from error
 
 

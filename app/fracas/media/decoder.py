@@ -1,6 +1,6 @@
 """Decoding packet by packet, so that damage costs only the damaged part and is never passed over in silence."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 
 import av
@@ -29,8 +29,8 @@ class Decoder:
         if self.picture:
             self._prepare_picture(self.picture)
 
-    def frames(self, on_sound: Callable[[int, float, av.AudioFrame], None]) -> Iterator[tuple[float, av.VideoFrame]]:
-        """Pictures with their times. Sound that lies between them goes to `on_sound`, after its track's position."""
+    def frames(self) -> Iterator[tuple[int, float, av.VideoFrame | av.AudioFrame]]:
+        """In the file's order, each after its stream's index and its time."""
         rate = self.picture and (self.picture.guessed_rate or self.picture.average_rate)
         usual_duration = 1 / float(rate or 25)
         last_picture: list[av.VideoFrame] = []
@@ -51,9 +51,7 @@ class Decoder:
                     self._refuse(index, Span(time, time + duration if isinstance(frame, av.AudioFrame) else time))
                 if isinstance(frame, av.VideoFrame):
                     last_picture = [frame]
-                    yield time, frame
-                else:
-                    on_sound(self._evidence.tracks.sound.index(index), time, frame)
+                yield index, time, frame
 
     def _prepare_picture(self, stream: av.VideoStream) -> None:
         codec, settings = stream.codec_context, self._settings

@@ -35,7 +35,7 @@ class Evidence:
         self.sounds = [self.clocks[index] for index in tracks.sound]
         self.log = PictureLog()
         self.origin = _origin(container, tracks)
-        self.claimed = min(claimed_seconds(container), max_seconds)
+        self.claimed = 0.0 if self.file.streamed else min(claimed_seconds(container), max_seconds)
         self.damage: list[float] = []  # the times of signs of damage
         self.picture_packets = array("d")  # their times
         self.others = OtherPictures(self.file, container)

@@ -1,5 +1,6 @@
 """The file being read, opened once, and whether it stayed the same meanwhile."""
 
+import io
 import os
 import time
 from collections.abc import Iterator
@@ -13,11 +14,16 @@ QUIET_SECONDS = 1.0
 
 
 class MediaFile:
-    def __init__(self, path: Path, handle: BinaryIO) -> None:
-        self.handle = handle
-        self._path = path
-        self._opened = os.fstat(handle.fileno())
-        self.size = self._opened.st_size
+    """Bytes that cannot change while they are read."""
+
+    streamed = False  # it cannot be wound back, and its size is what has come so far
+
+    def __init__(self, handle: BinaryIO, size: int) -> None:
+        self.handle, self.size = handle, size
+
+    @classmethod
+    def of(cls, content: bytes) -> "MediaFile":
+        return cls(io.BytesIO(content), len(content))
 
     def read(self, offset: int, count: int) -> bytes:
         """Leaves the demuxer's position as it is."""
@@ -29,6 +35,17 @@ class MediaFile:
 
     def wait_for_writer(self) -> None:
         """Give whoever wrote to the file a moment ago the time to write again."""
+
+    def change(self) -> Literal["grown", "replaced"] | None:
+        return None
+
+
+class _DiskFile(MediaFile):
+    def __init__(self, path: Path, handle: BinaryIO) -> None:
+        self._path, self._opened = path, os.fstat(handle.fileno())
+        super().__init__(handle, self._opened.st_size)
+
+    def wait_for_writer(self) -> None:
         time.sleep(min(max(self._opened.st_mtime + QUIET_SECONDS - time.time(), 0), QUIET_SECONDS))
 
     def change(self) -> Literal["grown", "replaced"] | None:
@@ -53,7 +70,7 @@ def open_file(path: Path) -> Iterator[MediaFile]:
     except OSError as error:
         raise UnreadableFileError(f"The file cannot be read: {error.strerror}.") from error
     with handle:
-        file = MediaFile(path, handle)
+        file = _DiskFile(path, handle)
         if file.size == 0:
             raise EmptyFileError("The file is empty. Check that it was copied or uploaded in full.")
         yield file

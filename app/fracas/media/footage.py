@@ -1,11 +1,23 @@
-"""What a source hands to the reader."""
+"""What a source hands to the reader: a file, or a ladder's picture and sound."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field
+from math import inf
 from pathlib import Path
+from typing import Protocol
+
+from pydantic import BaseModel
 
 from fracas.media.file import MediaFile, open_file
+from fracas.media.spans import Span
+
+
+class Expectations(BaseModel, frozen=True):
+    """What the sender knows of the video."""
+
+    expected_duration: float | None = None
+    audio_language: str | None = None
 
 
 @dataclass(frozen=True)
@@ -14,10 +26,59 @@ class Footage:
     end_is_sure: bool = True  # false if more may have followed
 
 
+@dataclass(frozen=True, slots=True)
+class Part:
+    """A file, or a range of its bytes."""
+
+    address: str = field(repr=False)  # it may hold a credential
+    first: int = 0
+    size: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Segment:
+    seconds: float  # as the manifest states
+    part: Part | None  # None where the manifest itself has a hole
+    header: Part | None = None
+
+
+@dataclass(frozen=True)
+class Passage:
+    """One rendition for as long as it keeps one clock: between discontinuities, or for a period."""
+
+    rendition: str
+    segments: list[Segment]
+    language: str | None = None
+    title: str | None = None
+    with_sound: bool = False  # of picture: its own sound is the one to take
+    exact: bool = True  # false if the segments' lengths are only an average
+    whole_file: bool = False  # its one segment is an ordinary file
+    # DASH says where everything lies. HLS's passages follow each other.
+    start: float | None = None
+    offset: float | None = None  # from the media's timestamps to the player's clock
+    period: Span = Span(0.0, inf)
+
+
+class MissingPartError(Exception):
+    """Its text is the cause."""
+
+
+class Supplier(Protocol):
+    def fetch(self, part: Part) -> bytes: ...
+
+    def fetch_ahead(self, parts: Sequence[Part]) -> Generator[bytes | MissingPartError, None, None]: ...
+
+    def open_file(self, address: str) -> AbstractContextManager[Footage]: ...
+
+
+@dataclass(frozen=True)
+class Ladder:
+    picture: list[Passage]
+    sound: list[Passage]
+    supplier: Supplier
+
+
 @contextmanager
-def open_footage(video: Path | Footage) -> Iterator[Footage]:
-    if isinstance(video, Footage):
-        yield video
-    else:
-        with open_file(video) as file:
-            yield Footage(file)
+def open_footage(path: Path) -> Iterator[Footage]:
+    with open_file(path) as file:
+        yield Footage(file)

@@ -26,6 +26,8 @@ class Layout:
 
 
 def inspect_layout(file: MediaFile, format_name: str) -> Layout:
+    if file.streamed:
+        return Layout(open_ended=True)
     if format_name == "matroska":
         return _matroska(file)
     if format_name == "mov":

@@ -1,7 +1,7 @@
 """Finding the videos in a folder."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
 VIDEO_SUFFIXES = {
@@ -12,6 +12,7 @@ VIDEO_SUFFIXES = {
 # Listed so that they are refused aloud: a film passed over in silence would look harmless.
 UNREADABLE_SUFFIXES = {".dv", ".iso", ".rm", ".rmvb", ".wtv"}
 SOUND_SUFFIXES = {".aac", ".ac3", ".aif", ".aiff", ".flac", ".m4a", ".mka", ".mp3", ".oga", ".ogg", ".opus", ".wav"}
+MANIFEST_SUFFIXES = {".m3u8", ".mpd"}
 SYSTEM_FOLDERS = {"#recycle", "#snapshot", "$recycle.bin", "@eadir", "@recently-snapshot", "@recycle"}
 
 
@@ -22,13 +23,15 @@ def is_media_name(path: Path, *, sound: bool = False) -> bool:
 
 def without_media_suffix(name: str) -> str:
     """What follows the last dot may be part of a title, as in "Mr. Robot"."""
-    return Path(name).stem if is_media_name(Path(name), sound=True) else name
+    path = Path(name)
+    return path.stem if is_media_name(path, sound=True) or path.suffix.lower() in MANIFEST_SUFFIXES else name
 
 
 def media_files(
     folder: Path,
     *,
     sound: bool = False,
+    also: Collection[str] = (),
     on_error: Callable[[OSError], None] | None = None,
     on_left_out: Callable[[Path], None] = lambda _: None,
 ) -> Iterator[Path]:
@@ -42,7 +45,7 @@ def media_files(
         passed_over = {name for name in folders if name.startswith(".") or name.lower() in SYSTEM_FOLDERS}
         folders[:] = sorted(set(folders) - passed_over)
         for path in (Path(parent, name) for name in sorted([*files, *passed_over])):
-            if is_media_name(path, sound=sound) and not path.name.startswith("."):
+            if (is_media_name(path, sound=sound) or path.suffix.lower() in also) and not path.name.startswith("."):
                 yield path
             else:
                 on_left_out(path)

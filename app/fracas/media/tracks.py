@@ -12,6 +12,7 @@ from av.stream import Disposition, Stream
 from fracas.media import broadcast
 from fracas.media.container import format_name, readable_packets
 from fracas.media.file import MediaFile
+from fracas.media.languages import language_match
 
 PEEK_PICTURES, PEEK_PACKETS, PEEK_BYTES = 250, 20_000, 2**28
 MIN_BUSIEST_SHARE = 0.25  # a track with fewer pictures than this share of another's is a poster or an intro
@@ -45,6 +46,7 @@ class TrackInfo:
     codec: str | None
     language: str | None
     title: str | None
+    rendition: str | None = None  # of a ladder
 
 
 def describe_tracks(container: InputContainer, tracks: Tracks) -> list[TrackInfo]:
@@ -67,7 +69,7 @@ def needs_peeking(container: InputContainer) -> bool:
     return len(pictures) > 1 or len(container.streams.audio) > 1 or any(map(_is_image, pictures))
 
 
-def choose_tracks(container: InputContainer, file: MediaFile) -> Tracks:
+def choose_tracks(container: InputContainer, file: MediaFile, language: str | None = None) -> Tracks:
     pictures = _picture_streams(container)
     packets = _count_packets(container) if needs_peeking(container) else Counter[int]()
     if container.streams.audio:  # one image beside sound is its cover
@@ -78,7 +80,7 @@ def choose_tracks(container: InputContainer, file: MediaFile) -> Tracks:
     picture = max((stream for stream in moving if stream.index not in foreign), key=_picture_rank, default=None)
     sounds = [stream for stream in container.streams.audio if stream.index not in foreign]
     sounds = [stream for stream in sounds if packets[stream.index]] or sounds
-    main = max(sounds, key=_sound_rank, default=None)
+    main = max(sounds, key=lambda stream: _sound_rank(stream, language), default=None)
     return Tracks(
         picture=picture.index if picture else None,
         sound=[stream.index for stream in _mix_of(main, sounds, container)] if main else [],
@@ -119,8 +121,9 @@ def _picture_rank(stream: av.VideoStream) -> tuple[bool, bool, int]:
     return not _is_image(stream), _is_default(stream), codec.width * codec.height if codec else 0
 
 
-def _sound_rank(stream: av.AudioStream) -> tuple[bool, bool, bool]:
-    return not _is_side_sound(stream), bool(stream.codec_context), _is_default(stream)
+def _sound_rank(stream: av.AudioStream, language: str | None) -> tuple[int, ...]:
+    spoken = language_match(stream.language, language)
+    return not _is_side_sound(stream), bool(stream.codec_context), spoken, _is_default(stream)
 
 
 def _is_default(stream: Stream) -> bool:

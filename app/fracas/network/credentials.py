@@ -4,6 +4,8 @@ import re
 
 import httpx
 
+from fracas.network.buckets import is_s3
+
 # The parameter that tells each scheme, and all those that it signs with. The first that fits is taken.
 SCHEMES = {
     r"x-(amz|goog|oss)-signature": r"x-(amz|goog|oss)-.*",
@@ -16,6 +18,8 @@ SCHEMES = {
 
 def without_signature(text: str) -> str:
     """The same for a presigned URL however often it is signed again. A `token` may name the file, so it stays."""
+    if is_s3(text):
+        return text
     url = httpx.URL(text)
     for sign, others in SCHEMES.items():
         if any(re.fullmatch(sign, name.lower()) for name in url.params):
@@ -25,5 +29,7 @@ def without_signature(text: str) -> str:
 
 
 def may_hold_credentials(text: str) -> bool:
+    if is_s3(text):
+        return False
     url = httpx.URL(text)
     return bool(url.query or url.userinfo or re.search(r"[=~]", url.path))  # CDNs put tokens in paths too

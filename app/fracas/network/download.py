@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 import httpx
 
-from fracas.errors import DownloadError, DownloadRefusedError, InvalidRequestError
+from fracas.errors import DownloadError, DownloadRefusedError, InvalidRequestError, NotThereError
 from fracas.network.addresses import parse_url
 from fracas.network.outbound import Outbound, retry_after
 from fracas.network.pace import Pace
@@ -36,11 +36,11 @@ class Download:
     ) -> None:
         self._outbound, self._file, self._check_size = outbound, file, check_size
         self._allowed = settings.allowed_hosts
-        self._url = parse_url(url, self._allowed)
+        self._url = self.final_url = parse_url(url, self._allowed)
         self._pace = Pace(settings)
         self._total: int | None = None
         self._validator: str | None = None
-        self._version: dict[str, str] = {}  # the headers that would change with the file
+        self.version: dict[str, str] = {}  # the headers that would change with the file
         self.end_is_sure = False  # a body that ends by closing the connection looks the same as one cut off
 
     async def run(self) -> None:
@@ -64,12 +64,11 @@ class Download:
         return f"The download from {self._url.host} failed: {cause}. Check the URL and send it again."
 
     async def _try_once(self) -> None:
-        url, headers = self._url, {"Accept-Encoding": "identity"}
-        if self._validator and self._file.tell():
-            headers |= {"Range": f"bytes={self._file.tell()}-", "If-Range": self._validator}
+        url, headers = self._url, {"Accept-Encoding": "identity"} | self._range()
         for _ in range(MAX_REDIRECTS + 1):
             async with aclosing(await self._pace.wait(self._outbound.send("GET", url, headers))) as response:
                 if not response.has_redirect_location:
+                    self.final_url = url
                     return await self._receive(response)
             try:
                 url = parse_url(str(url.join(response.headers["location"])), self._allowed)
@@ -81,6 +80,11 @@ class Download:
                 ) from None
         raise DownloadRefusedError(self._failure("it redirects too often"))
 
+    def _range(self) -> dict[str, str]:
+        if self._validator and self._file.tell():
+            return {"Range": f"bytes={self._file.tell()}-", "If-Range": self._validator}
+        return {}
+
     async def _receive(self, response: httpx.Response) -> None:
         status = response.status_code
         if response.is_server_error or status in PASSING_STATUSES:
@@ -90,7 +94,7 @@ class Download:
         elif status == 200:
             self._begin(response)
         else:
-            raise DownloadRefusedError(self._failure(f"it answered {status}"))
+            raise self._refusal(status)
         self._check_size(self._file.tell(), max((self._total or 0) - self._file.tell(), 0))
         async for chunk in self._pace.chunks(response.aiter_bytes()):
             self._check_size(self._file.tell(), len(chunk))
@@ -99,14 +103,17 @@ class Download:
             raise _InterruptedError("the connection closed early")
         self.end_is_sure = bool({"content-length", "content-range", "transfer-encoding"} & set(response.headers))
 
+    def _refusal(self, status: int) -> NotThereError:
+        return NotThereError.because(f"the server answered {status}", self._failure(f"it answered {status}"))
+
     def _begin(self, response: httpx.Response) -> None:
         self._file.seek(0)
         self._file.truncate()
         headers = response.headers
         length, plain = headers.get("content-length", ""), headers.get("content-encoding", "identity") == "identity"
         self._total = int(length) if plain and length.isdecimal() and "transfer-encoding" not in headers else None
-        self._version = {name: headers[name] for name in ("etag", "last-modified") if name in headers}
-        strong = (value for value in self._version.values() if value.isascii() and not value.startswith("W/"))
+        self.version = {name: headers[name] for name in ("etag", "last-modified") if name in headers}
+        strong = (value for value in self.version.values() if value.isascii() and not value.startswith("W/"))
         self._validator = next(strong, None) if plain else None
 
     def _continue(self, response: httpx.Response) -> None:
@@ -121,5 +128,28 @@ class Download:
 
     def _is_same_file(self, response: httpx.Response, total: int) -> bool:
         """A part need not repeat the validator, since the server has checked If-Range."""
-        unchanged = all(response.headers.get(name, value) == value for name, value in self._version.items())
+        unchanged = all(response.headers.get(name, value) == value for name, value in self.version.items())
         return bool(self._validator) and unchanged and self._total in (None, total)
+
+
+class RangesIgnoredError(Exception):
+    pass
+
+
+class RangeDownload(Download):
+    """A range of a file's bytes, or as many of them as there are. Each try starts again."""
+
+    first = size = 0
+
+    def _range(self) -> dict[str, str]:
+        return {"Range": f"bytes={self.first}-{self.first + self.size - 1}"}
+
+    def _begin(self, response: httpx.Response) -> None:
+        raise RangesIgnoredError
+
+    def _continue(self, response: httpx.Response) -> None:
+        if response.status_code == 416:
+            raise self._refusal(416)
+        if not response.headers.get("content-range", "").startswith(f"bytes {self.first}-"):
+            raise RangesIgnoredError
+        super()._begin(response)

@@ -3,13 +3,12 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 
 import cv2
 from threadpoolctl import threadpool_limits
 
-from fracas.media.footage import Footage
-from fracas.media.reader import read_media
+from fracas.media.footage import Expectations
+from fracas.media.reader import Video, read_media
 from fracas.media.sound import SoundChunk
 from fracas.media.stretches import Stretch
 from fracas.settings import Settings
@@ -18,12 +17,13 @@ from fracas.signals.measurements import Measurements
 
 
 def measure(
-    video: Path | Footage,
+    video: Video,
     signals: list[Signal],
     settings: Settings,
     *,
     on_stretch: Callable[[Stretch], None] = lambda _: None,
     on_progress: Callable[[float], None] = lambda _: None,
+    expectations: Expectations = Expectations(),
     allow_sound_only: bool = False,
 ) -> Measurements:
     meters = {signal.name: signal.meter(settings) for signal in signals}
@@ -54,7 +54,7 @@ def measure(
         for meter in meters.values():
             cleanup.callback(meter.close)
         timeline = read_media(
-            video, settings, on_sound=hear, on_stretch=see, on_progress=on_progress, allow_sound_only=allow_sound_only
+            video, settings, on_sound=hear, on_stretch=see, on_progress=on_progress, expectations=expectations, allow_sound_only=allow_sound_only
         )
         tracks = {}
         for name, meter in meters.items():

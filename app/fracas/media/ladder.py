@@ -1,0 +1,67 @@
+"""A ladder's picture and sound, read side by side."""
+
+import heapq
+from collections.abc import Iterator
+
+from fracas.errors import UnreadableFileError
+from fracas.media.footage import Ladder
+from fracas.media.frames import Frame
+from fracas.media.gaps import Gap, adding_up, joined
+from fracas.media.lane import Lane
+from fracas.media.losses import LOST_PICTURE, LOST_SOUND, MAX_BROADCAST_OVERHANG_SECONDS, MAX_OVERHANG_SECONDS
+from fracas.media.reading import Sound
+from fracas.media.spans import Span
+from fracas.media.timeline import Account
+from fracas.settings import Settings
+
+
+class LadderReading:
+    sound_tracks = 1
+
+    def __init__(self, ladder: Ladder, settings: Settings, language: str | None) -> None:
+        self._ladder = ladder
+        self._picture = Lane("video", ladder.picture, ladder.supplier, settings, language)
+        self._sound = Lane("audio", ladder.sound, ladder.supplier, settings, language, leader=self._picture)
+        self._lanes = self._picture.events(), self._sound.events()
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self._picture.size
+
+    @property
+    def progress(self) -> float:
+        return self._picture.progress
+
+    @property
+    def picture_end(self) -> float:
+        return self._picture.picture.end
+
+    def events(self) -> Iterator[Frame | Sound]:
+        if first := next(self._lanes[0], None):  # without any picture, the sound is not worth fetching
+            yield first
+            yield from heapq.merge(*self._lanes, key=lambda event: event.time)
+
+    def close(self) -> None:
+        for lane in self._lanes:
+            lane.close()
+
+    def account(self, unmixed: list[Span]) -> Account:
+        picture, sound = self._picture, self._sound
+        if not picture.tracks:
+            raise UnreadableFileError(f"None of the picture's segments could be read. {picture.first_problem}".strip())
+        lost = list(picture.lost)
+        gaps = picture.gaps() + sound.gaps() + [Gap(*span, LOST_SOUND) for span in adding_up(unmixed)]
+        if self._ladder.sound and self._ladder.sound[-1].start is None:  # HLS: only the other playlist shows a lost end
+            if sound.cursor - picture.cursor > MAX_OVERHANG_SECONDS:
+                lost.append(Span(picture.cursor, sound.cursor))
+                gaps.append(Gap(*lost[-1], LOST_PICTURE))
+            elif picture.cursor - sound.cursor > MAX_BROADCAST_OVERHANG_SECONDS:
+                gaps.append(Gap(sound.cursor, picture.cursor, LOST_SOUND))
+        return Account(
+            end=max(picture.end, sound.end),
+            picture=picture.picture,
+            lost_picture=lost,
+            gaps=joined(gaps),
+            tracks=list(dict.fromkeys(picture.tracks + sound.tracks)),
+            start_time=-picture.offsets[0] if list(picture.offsets) == [0] and len(self._ladder.picture) == 1 else None,
+        )

@@ -1,0 +1,181 @@
+"""A ladder's picture, or its sound: each run is placed on the player's clock, and what lies between is a gap."""
+
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from dataclasses import replace
+from math import inf
+
+from av.container import InputContainer
+
+from fracas.errors import NoPictureError, NotVideoError
+from fracas.media.cadence import MAX_HOLD_SECONDS
+from fracas.media.container import open_container
+from fracas.media.file import MediaFile
+from fracas.media.footage import Footage, MissingPartError, Passage, Supplier
+from fracas.media.frames import Frame
+from fracas.media.gaps import MIN_GAP_SECONDS, Gap, adding_up
+from fracas.media.limits import check_length
+from fracas.media.losses import LOST_SOUND, MAX_BROADCAST_OVERHANG_SECONDS, MAX_OVERHANG_SECONDS
+from fracas.media.reading import FileReading, Sound, open_film
+from fracas.media.runs import Hole, Run, runs_of
+from fracas.media.spans import Span, subtract
+from fracas.media.streamed import StreamedFile
+from fracas.media.tracks import TrackInfo, Tracks, choose_tracks
+from fracas.settings import Settings
+
+MAX_SLIP_SECONDS = 3.0  # between timestamps and the manifest, beyond which the timestamps are on another clock
+EDGE_SECONDS = 0.05
+AVERAGE_SLACK_SECONDS = 1.0  # at a period's end, where segments have no exact lengths
+
+
+class Lane:
+    def __init__(
+        self,
+        kind: str,
+        passages: list[Passage],
+        supplier: Supplier,
+        settings: Settings,
+        language: str | None,
+        leader: "Lane | None" = None,
+    ) -> None:
+        self._kind, self._passages, self._leader = kind, passages, leader
+        self._supplier, self._settings, self._language = supplier, settings, language
+        self._length = sum(segment.seconds for passage in passages for segment in passage.segments)
+        self._holes: list[Gap] = []  # of segments
+        self._gaps: list[Gap] = []  # within runs
+        self.cursor = 0.0  # where the next segment is due
+        self.end, self.picture, self.size = 0.0, Span(0.0, 0.0), (0, 0)
+        self.offsets: dict[int, float] = {}  # by passage, from its timestamps to the player's clock
+        self.lost: list[Span] = []
+        self.tracks: list[TrackInfo] = []
+
+    @property
+    def progress(self) -> float:
+        return min(self.picture.end / max(self._length, 1), 1.0)
+
+    @property
+    def first_problem(self) -> str:
+        return self._holes[0].reason if self._holes else ""
+
+    def gaps(self) -> list[Gap]:
+        spans = adding_up(Span(hole.start, hole.end) for hole in self._holes)
+        holes = [hole for hole in self._holes if not list(subtract([Span(hole.start, hole.end)], spans))]
+        others = (Gap(*span, gap.reason) for gap in self._gaps for span in subtract([Span(gap.start, gap.end)], spans))
+        return [*holes, *others]
+
+    def events(self) -> Generator[Frame | Sound, None, None]:
+        for number, passage in enumerate(self._passages):
+            self.cursor = self.cursor if passage.start is None else passage.start
+            if passage.whole_file:
+                yield from self._read_whole(number, passage)
+            else:
+                with closing(runs_of(passage, self._kind, self._supplier, self._settings)) as runs:
+                    for run in runs:
+                        if isinstance(run, Hole):
+                            self._lose(passage, self.cursor + run.seconds, run.cause)
+                        else:
+                            yield from self._read_run(number, passage, run)
+            if passage.start is not None and passage.period.end - self.cursor > self._slack(passage):
+                self._lose(passage, passage.period.end, "the period goes on")
+
+    def _slack(self, passage: Passage) -> float:
+        """A period lasts as long as its longest track."""
+        if self._kind == "audio":
+            return MAX_BROADCAST_OVERHANG_SECONDS
+        return MAX_OVERHANG_SECONDS if passage.exact else AVERAGE_SLACK_SECONDS
+
+    def _lose(self, passage: Passage, until: float, cause: str, *, since: float | None = None) -> None:
+        what = "picture" if self._kind == "video" else "sound"
+        if span := _within(Span(self.cursor if since is None else since, until), passage.period):
+            self._holes.append(Gap(*span, f"A segment of the {what} is missing or short: {cause}."))
+        if (span := _within(Span(self.cursor, until), passage.period)) and span.seconds >= MIN_GAP_SECONDS:
+            self.lost.append(span)
+        self.cursor = max(self.cursor, until)
+
+    def _read_whole(self, number: int, passage: Passage) -> Iterator[Frame | Sound]:
+        (segment,) = passage.segments
+        assert segment.part
+        try:
+            with (
+                self._supplier.open_file(segment.part.address) as footage,
+                open_film(footage.file, self._settings, self._language) as (container, tracks),
+            ):
+                reading = self._reading(footage, container, tracks, passage)
+                self.offsets[number] = passage.offset or 0.0
+                yield from self._play(reading, reading.evidence.origin + self.offsets[number], passage)
+        except (MissingPartError, NotVideoError) as error:
+            cause = str(error) if isinstance(error, MissingPartError) else "it is not video or sound"
+            self._lose(passage, self.cursor + segment.seconds, cause)
+
+    def _read_run(self, number: int, passage: Passage, run: Run) -> Iterator[Frame | Sound]:
+        start, opening = self._place(number, passage, run), MediaFile.of(run.opening.header + run.opening.content)
+        with open_container(opening, self._settings) as container:
+            tracks = choose_tracks(container, opening, self._language)
+        file = StreamedFile(run.contents())
+        try:
+            with open_container(file, self._settings) as container:
+                reading = self._reading(Footage(file), container, tracks, passage)
+                yield from self._play(reading, start + reading.evidence.origin - run.opening.first, passage)
+        finally:
+            if file.failure:
+                raise file.failure
+        last_start = self.cursor - run.last.seconds
+        if run.opening.stamp is not None and run.last.stamp is not None:
+            last_start = start + run.last.stamp - run.opening.stamp
+        if run.is_short:
+            self._lose(passage, last_start + run.segment.seconds, "it is shorter than stated", since=last_start)
+        elif last_start + run.last.seconds - self.cursor >= MIN_GAP_SECONDS:
+            self._lose(passage, last_start + run.last.seconds, "it cannot be decoded")
+
+    def _place(self, number: int, passage: Passage, run: Run) -> float:
+        """Where the run starts: by its timestamps, as long as they fit the manifest."""
+        stamp, follows = run.opening.stamp, number in self.offsets
+        if stamp is None:
+            return self.cursor
+        led = self._leader.offsets.get(number) if self._leader and passage.start is None else passage.offset
+        offset, slip = self.offsets.get(number, led), max(MAX_SLIP_SECONDS, 0 if passage.exact else run.segment.seconds)
+        earliest = self.end - MIN_GAP_SECONDS if follows else self.cursor - slip
+        if offset is None or not earliest <= stamp + offset <= self.cursor + (MAX_HOLD_SECONDS if follows else slip):
+            offset = self.cursor - stamp
+        self.offsets[number] = offset
+        if stamp + offset - self.cursor >= MIN_GAP_SECONDS and (follows or self._kind == "video"):
+            self._lose(passage, stamp + offset, "the timestamps jump")
+        return stamp + offset
+
+    def _reading(self, footage: Footage, container: InputContainer, tracks: Tracks, passage: Passage) -> FileReading:
+        sound = tracks.sound[:1] if self._kind == "audio" or passage.with_sound else []
+        picture = tracks.picture if self._kind == "video" else None
+        if picture is None and (self._kind == "video" or not sound):
+            raise NoPictureError(f"The rendition {passage.rendition} does not hold what the manifest says.")
+        return FileReading(footage, container, Tracks(picture, sound, tracks.foreign), self._settings)
+
+    def _play(self, reading: FileReading, shift: float, passage: Passage) -> Iterator[Frame | Sound]:
+        """A player shows nothing outside the period, but the last one's end is too often rounded to go by."""
+        shown = Span(passage.period.start, inf if passage is self._passages[-1] else passage.period.end)
+        latest = self.picture.end - EDGE_SECONDS / 2
+        for event in reading.events():
+            event.time += shift
+            if not shown.start - EDGE_SECONDS <= event.time < shown.end:
+                continue
+            if isinstance(event, Frame):
+                latest = event.time = max(event.time, latest + 1e-4, 0.0)
+                first, self.size = (self.picture.start, self.size) if self.size[0] else (latest, reading.size)
+                self.picture = Span(first, max(min(reading.picture_end + shift, shown.end), latest + 1e-4))
+                check_length(latest, self._settings)
+            yield event
+        account = reading.account([])
+        self.end = self.cursor = max(min(account.end + shift, shown.end), self.end)
+        self.lost += filter(None, (_within(Span(a + shift, b + shift), shown) for a, b in account.lost_picture))
+        for gap in account.gaps:
+            span = _within(Span(gap.start + shift, gap.end + shift), shown)
+            if span and (self._kind == "video" or gap.reason == LOST_SOUND):
+                self._gaps.append(Gap(*span, gap.reason))
+        for track in account.tracks:
+            if track.kind == "sound":
+                track = replace(track, language=passage.language or track.language, title=passage.title or track.title)
+            self.tracks.append(replace(track, rendition=passage.rendition))
+
+
+def _within(span: Span, period: Span) -> Span | None:
+    part = Span(max(span.start, period.start), min(span.end, period.end))
+    return part if part.seconds > 0 else None

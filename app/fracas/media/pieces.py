@@ -1,0 +1,83 @@
+"""A fetched segment, looked at before it is decoded: is it whole, and what time does it hold?"""
+
+from dataclasses import dataclass
+
+import av
+
+from fracas.errors import NotVideoError
+from fracas.media.boxes import boxes
+from fracas.media.broadcast import PACKET_BYTES
+from fracas.media.container import format_name, open_container, packet_seconds, readable_packets
+from fracas.media.file import MediaFile
+from fracas.media.footage import MissingPartError
+from fracas.settings import Settings
+
+ID3_HEADER_BYTES = 10
+PACKED_TIMESTAMP = b"com.apple.streaming.transportStreamTimestamp\0"  # RFC 8216, section 3.4
+TS_TICKS_PER_SECOND = 90_000
+
+
+@dataclass(frozen=True)
+class Piece:
+    header: bytes
+    content: bytes
+    first: float  # the earliest timestamp that a demuxer sees in it
+    seconds: float
+    stamp: float | None  # that moment on the clock that it shares with other renditions
+
+
+def look_at(header: bytes, content: bytes, kind: str, settings: Settings) -> Piece:
+    """Raises MissingPartError if it is of no use, or would derail the segments after it."""
+    tags, content = _split_tags(content)
+    extents: dict[int, tuple[float, float]] = {}
+    try:
+        with open_container(MediaFile.of(header + content), settings, decodes=False) as container:
+            format, streams = format_name(container), [*container.streams.video, *container.streams.audio]
+            kinds = {stream.index: stream.type for stream in streams}
+            for packet in readable_packets(container):
+                if packet.stream_index in kinds and (time := packet_seconds(packet)) is not None:
+                    first, last = extents.get(packet.stream_index, (time, time))
+                    extents[packet.stream_index] = min(first, time), max(last, time + _seconds(packet))
+    except NotVideoError:
+        raise MissingPartError("it is not video or sound") from None
+    if _is_cut(content, format):
+        raise MissingPartError("it is cut short")
+    if not any(kinds[index] == kind for index in extents):
+        raise MissingPartError(f"it holds no {'picture' if kind == 'video' else 'sound'}")
+    first = min(first for first, _ in extents.values())
+    stamp = first if format in ("mov", "mpegts", "matroska") else _packed_stamp(tags)
+    return Piece(header, content, first, max(last - first for first, last in extents.values()), stamp)
+
+
+def without_index(header: bytes) -> bytes:
+    """An index of all the segments would mislead a demuxer that gets only some."""
+    parts = list(boxes(header))
+    if not any(box.kind == b"moov" for box in parts):
+        return header
+    return b"".join(header[box.start : box.end] for box in parts if box.kind in (b"ftyp", b"moov"))
+
+
+def _seconds(packet: av.Packet) -> float:
+    return float((packet.duration or 0) * (packet.time_base or 0))
+
+
+def _is_cut(content: bytes, format: str) -> bool:
+    if format == "mov":
+        parts = list(boxes(content))
+        media = [box.kind for box in parts if box.kind in (b"moof", b"mdat")]
+        return not media or parts[-1].end != len(content) or media[-1] == b"moof"
+    return format == "mpegts" and len(content) % PACKET_BYTES != 0
+
+
+def _split_tags(content: bytes) -> tuple[bytes, bytes]:
+    """Packed audio opens with ID3 tags, which a demuxer expects only at a file's start."""
+    end = 0
+    while content[end : end + 3] == b"ID3":
+        size = content[end + 6 : end + ID3_HEADER_BYTES]
+        end += ID3_HEADER_BYTES + sum((byte & 0x7F) << 7 * place for place, byte in enumerate(reversed(size)))
+    return content[:end], content[end:]
+
+
+def _packed_stamp(tags: bytes) -> float | None:
+    ticks = tags.partition(PACKED_TIMESTAMP)[2][:8]
+    return int.from_bytes(ticks) % 2**33 / TS_TICKS_PER_SECOND if ticks else None

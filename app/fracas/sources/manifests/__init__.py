@@ -1,0 +1,36 @@
+"""HLS and DASH on demand. Fracas reads the manifests and fetches the segments; FFmpeg opens nothing by name."""
+
+from typing import TYPE_CHECKING
+
+from fracas.errors import ManifestError
+from fracas.media.file import MediaFile
+from fracas.media.footage import Ladder
+from fracas.media.limits import check_length
+from fracas.settings import Settings
+from fracas.sources.manifests import dash, hls
+from fracas.sources.manifests.limits import MALFORMED, check_manifest_size, looks_like_manifest
+
+if TYPE_CHECKING:
+    from fracas.sources.supplier import Supplier
+
+HEAD_BYTES = 2**14  # an MPD may open with a licence
+
+
+def manifest_in(file: MediaFile) -> bytes | None:
+    if not looks_like_manifest(file.read(0, HEAD_BYTES)):
+        return None
+    check_manifest_size(file.size)
+    return file.read(0, file.size)
+
+
+def read_ladder(content: bytes, address: str, supplier: "Supplier", language: str | None, settings: Settings) -> Ladder:
+    try:
+        picture, sound = (hls if hls.is_playlist(content) else dash).passages(content, address, supplier, language)
+    except MALFORMED as error:  # its text may quote a signed address
+        raise ManifestError(f"The manifest is malformed ({type(error).__name__}). Check that a player takes it.") from None
+    for lane in (picture, sound):
+        segments = [segment for passage in lane for segment in passage.segments]
+        check_length(sum(segment.seconds for segment in segments), settings)
+        for named in {part.address for each in segments for part in (each.part, each.header) if part}:
+            supplier.check(named)
+    return Ladder(picture, sound, supplier)

@@ -1,0 +1,143 @@
+"""A DASH representation's segments, from a template, a list or a single file's index."""
+
+import math
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property, reduce
+from itertools import count, repeat
+from typing import TYPE_CHECKING
+from xml.etree.ElementTree import Element
+
+from fracas.errors import ManifestError
+from fracas.media.boxes import segment_index
+from fracas.media.footage import MissingPartError, Part, Passage, Segment
+from fracas.media.spans import Span
+from fracas.sources.addresses import resolve
+from fracas.sources.manifests.limits import check_segment_count
+
+if TYPE_CHECKING:
+    from fracas.sources.supplier import Supplier
+
+FORMS = ("SegmentTemplate", "SegmentList", "SegmentBase")
+MAX_ADDRESS_LENGTH = 8192
+
+
+class Representation:
+    """It inherits from its adaptation set, its period and the manifest."""
+
+    def __init__(self, chain: list[Element], address: str) -> None:
+        self._chain, self._address = chain, address
+
+    def get(self, name: str) -> str | None:
+        return next((each.attrib[name] for each in reversed(self._chain[2:]) if name in each.attrib), None)
+
+    def children(self, tag: str) -> list[Element]:
+        return [child for each in self._chain[2:] for child in each.findall(f"{{*}}{tag}")]
+
+    @property
+    def kind(self) -> str:
+        return (self.get("mimeType") or self.get("contentType") or "").partition("/")[0]
+
+    @cached_property
+    def base(self) -> str:
+        texts = (each.findtext("{*}BaseURL") for each in self._chain)
+        return reduce(resolve, filter(None, texts), self._address)
+
+    @cached_property
+    def _form(self) -> list[Element]:
+        """The elements that say how it is segmented, nearest first."""
+        found = [each for level in reversed(self._chain[1:]) for tag in FORMS for each in level.findall(f"{{*}}{tag}")]
+        return [each for each in found if each.tag == found[0].tag]
+
+    def _setting(self, name: str) -> str | None:
+        return next((each.attrib[name] for each in self._form if name in each.attrib), None)
+
+    def _elements(self, path: str) -> list[Element]:
+        return next(filter(None, (each.findall(path) for each in self._form)), [])
+
+    def passage(self, period: Span, supplier: "Supplier | None") -> Passage:
+        """Without a supplier, a single file is not looked into."""
+        scale, early = int(self._setting("timescale") or 1), int(self._setting("presentationTimeOffset") or 0)
+        passage = Passage(self.get("id") or "", [], start=period.start, offset=period.start - early / scale, period=period)
+        listed = self._elements("{*}SegmentURL")
+        if not listed and not self._setting("media"):
+            return self._single_file(passage, supplier)
+        steps, header = self._elements("{*}SegmentTimeline/{*}S"), self._header()
+        ticks = Span(early, early + period.seconds * scale)
+        times = _timeline(steps, ticks) if steps else self._even_times(ticks, len(listed))
+        parts = (self._part(each.get("media"), each.get("mediaRange")) for each in listed) if listed else repeat(None)
+        segments: list[Segment] = []
+        start = due = early
+        for (time, length), number, part in zip(times, count(int(self._setting("startNumber") or 1)), parts, strict=False):
+            if time >= ticks.end or number > int(self._setting("endNumber") or number):
+                break
+            if time + length <= early:
+                continue
+            if time > due:
+                segments.append(Segment((time - due) / scale, None))
+            part = part or Part(self._filled(self._setting("media") or "", Number=number, Time=time))
+            segments.append(Segment(length / scale, part, header))
+            start, due = min(start, time), time + length
+        if not steps and segments:  # the last is only as long as what is left
+            segments[-1] = replace(segments[-1], seconds=segments[-1].seconds - max(due - ticks.end, 0) / scale)
+        return replace(passage, segments=segments, exact=bool(steps), start=period.start + (start - early) / scale)
+
+    def _even_times(self, ticks: Span, listed: int) -> Iterator[tuple[int, int]]:
+        stated = self._setting("duration")
+        if ticks.end == math.inf and not (listed and stated):
+            raise ManifestError("The manifest does not say how long the video is.")
+        length = round(float(stated) if stated else ticks.seconds / max(listed, 1))
+        total = listed or math.ceil(ticks.seconds / length)
+        check_segment_count(total)
+        if length <= 0:
+            raise ValueError("a segment's length")
+        return ((round(ticks.start) + length * step, length) for step in range(total))
+
+    def _single_file(self, passage: Passage, supplier: "Supplier | None") -> Passage:
+        if supplier and self._setting("indexRange"):
+            where = self._part(None, self._setting("indexRange"))
+            with suppress(MissingPartError):
+                if index := segment_index(supplier.fetch(where), where.first):
+                    header = self._header() or Part(self.base, 0, where.first)
+                    segments = [Segment(seconds, Part(self.base, *bytes), header) for seconds, *bytes in index.entries]
+                    return replace(passage, segments=segments, start=index.start + (passage.offset or 0))
+        seconds = passage.period.seconds if passage.period.end < math.inf else 0
+        return replace(passage, segments=[Segment(seconds, Part(self.base))], whole_file=True)
+
+    def _header(self) -> Part | None:
+        if template := self._setting("initialization"):
+            return Part(self._filled(template))
+        return next((self._part(each.get("sourceURL"), each.get("range")) for each in self._elements("{*}Initialization")), None)
+
+    def _part(self, reference: str | None, bytes: str | None) -> Part:
+        address = resolve(self.base, reference or "")
+        if not bytes:
+            return Part(address)
+        first, last = map(int, bytes.split("-"))
+        if not first <= last < 2**62:
+            raise ValueError("a byte range")
+        return Part(address, first, last - first + 1)
+
+    def _filled(self, template: str, **numbers: int) -> str:
+        values = {"": "$", "RepresentationID": self.get("id") or "", "Bandwidth": self.get("bandwidth") or "", **numbers}
+        if len(template) + template.count("$") * len(self.get("id") or "") > MAX_ADDRESS_LENGTH:
+            raise ValueError("an address's length")
+        text = re.sub(r"\$(\w*)(?:%0?(\d{0,2})[diu])?\$", lambda m: str(values[m[1]]).zfill(int(m[2] or 0)), template)
+        return resolve(self.base, text)
+
+
+def _timeline(steps: list[Element], ticks: Span) -> Iterator[tuple[int, int]]:
+    """Each segment's start and length."""
+    time = total = 0
+    for step, following in zip(steps, [*steps[1:], None], strict=True):
+        time, length, times = int(step.get("t", time)), int(step.attrib["d"]), int(step.get("r", 0)) + 1
+        if length <= 0:
+            raise ValueError("a segment's length")
+        if times <= 0:  # until the next entry, or the period's end
+            times = math.ceil(((ticks.end if following is None else int(following.attrib["t"])) - time) / length)
+        check_segment_count(total := total + max(times, 0))
+        for _ in range(times):
+            yield time, length
+            time += length

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import settings
 
 import media
+from buckets import S3Server, aws_environment, find_tool
 from postgres import Postgres, find_pg_ctl
 from servers import Process
 
@@ -70,6 +71,22 @@ def postgres():
     server = Postgres()
     yield server
     server.remove()
+
+
+@pytest.fixture(scope="session")
+def s3_server(tmp_path_factory):
+    require(find_tool("weed"), "SeaweedFS")
+    server = S3Server(tmp_path_factory.mktemp("s3"))
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def s3(s3_server, monkeypatch):
+    """For the processes that the test starts."""
+    for name, value in aws_environment(s3_server.url).items():
+        monkeypatch.setenv(name, value)
+    return s3_server
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

@@ -12,13 +12,16 @@ __all__ = ["FracasError", "analyze"]
 
 
 def analyze(path: str | PathLike[str], model: str | PathLike[str] = "default") -> "Report":
-    """Analyse one video with a model given by name or folder. Raises FracasError if it cannot."""
+    """Analyse a video or a manifest with a model given by name or folder. Raises FracasError if it cannot."""
     # Imported here so that the API process and `fracas --help` do not load the decoder.
     from pathlib import Path
 
     from fracas.analysis.analyzer import Analyzer
     from fracas.model.folder import load_model
     from fracas.settings import load_settings
+    from fracas.sources.direct import analyze_source
+    from fracas.sources.source import Source
 
     settings = load_settings()
-    return Analyzer(load_model(model, settings), settings).analyze(Path(path))
+    source = Source(kind="file", location=str(Path(path).absolute()))
+    return analyze_source(Analyzer(load_model(model, settings), settings), source)

@@ -33,7 +33,9 @@ class Analyzer:
         also: Sequence[Signal] = (),
     ) -> Measurements:
         signals = [*self.model.recipe.used_signals, *also]
-        return measure(video, signals, self.settings, on_stretch=on_stretch, on_progress=on_progress, expectations=expectations)
+        return measure(
+            video, signals, self.settings, on_stretch=on_stretch, on_progress=on_progress, expectations=expectations
+        )
 
     def analyze(self, path: Path, *, on_progress: Callable[[float], None] = lambda _: None) -> Report:
         return score(self.measure(path, on_progress=on_progress), self.model, printable(path.name))

@@ -10,6 +10,8 @@ from fastapi import Depends, Request
 from fracas.errors import UnknownModelError
 from fracas.jobs.catching_up import open_store
 from fracas.jobs.heartbeat import Heartbeat
+from fracas.jobs.repeating import Repeater, round_seconds
+from fracas.jobs.sweeping import sweep_folder
 from fracas.jobs.worker import Worker
 from fracas.model.folder import load_model, model_folders
 from fracas.model.model import Model
@@ -33,6 +35,7 @@ class Service:
         self.storage = self.store.storage
         self.heartbeat = Heartbeat(self.storage)
         self._worker = Worker(self.store, self.heartbeat.id, self.default_model) if worker else None
+        self._sweeper = Repeater(lambda: sweep_folder(self.storage), round_seconds(settings))
         self.stop_by = math.inf  # on the monotonic clock, once told to stop
 
     def model(self, name: str | None) -> Model:
@@ -51,6 +54,7 @@ class Service:
         self.begin_stopping()
         if self._worker:
             self._worker.stop(max(self.stop_by - time.monotonic(), 0))
+        self._sweeper.stop()
         self.heartbeat.stop()
         if not self.storage.database.flush(LAST_FLUSH_SECONDS):
             log.warning("another program has the database open, so fracas.sqlite is whole only with its -wal file")

@@ -19,12 +19,14 @@ from fracas.errors import InvalidRequestError, OutageError, describe_invalid
 from fracas.files import printable
 from fracas.jobs.job import Job, NewJob
 from fracas.jobs.queries import check_queue
+from fracas.media.limits import check_expectations
 from fracas.network.addresses import parse_url
 from fracas.network.credentials import without_signature
-from fracas.sources.http import HttpFile
-from fracas.sources.local import LibraryFile, resolve_path
+from fracas.sources.addresses import check_remote, resolve_path
 from fracas.sources.room import check_room
+from fracas.sources.source import Source
 from fracas.storage.tables import Priority, SourceKind, Text
+from fracas.storage.uploads import accept_upload
 
 LongText = Annotated[str, Field(max_length=8192, pattern=r"^[^\x00]*$")]
 
@@ -34,6 +36,12 @@ log = logging.getLogger(__name__)
 class VideoOptions(BaseModel):
     model: Text | None = Field(None, description="A name from /v1/models. Default: FRACAS_MODEL.")
     name: Text | None = Field(None, description="The video's file name, for the report and skip lists.")
+    expected_duration: float | None = Field(
+        None, gt=0, allow_inf_nan=False, description="In seconds. What is missing against it is a gap."
+    )
+    audio_language: Text | None = Field(
+        None, description="Such as `de`. Without such a track, the main sound is taken."
+    )
 
 
 class JobOptions(VideoOptions):
@@ -75,7 +83,7 @@ def request_body(*, remote: bool) -> dict[str, Any]:
 class _Arrival:
     """What a request's body has brought."""
 
-    options: dict[str, str]
+    options: dict[str, Any]
     name: str
     kind: SourceKind
     location: str
@@ -100,16 +108,18 @@ async def submit(
             raise InvalidRequestError("This call takes the video itself. Send a url or a path to /v1/jobs.")
         else:
             arrival = await run_in_threadpool(_locate, await _read_json(request, service), service)
-        if twice := [name for name, value in arrival.options.items() if given.get(name, value) != value]:
+        in_body = JobOptions(**arrival.options).model_dump(exclude_unset=True)
+        if twice := [name for name, value in in_body.items() if given.get(name, value) != value]:
             raise InvalidRequestError(f"{twice[0]}: the query and the body give different values. Give it once.")
-        merged = JobOptions(**given | arrival.options)
+        merged = JobOptions(**given | in_body)
         _check(merged, service)
         if has_options:
             await run_in_threadpool(check_queue, service.storage, merged.priority or "normal", key=key)
         model, name = service.model(merged.model), _base_name(merged.name or arrival.name)
         callbacks = merged.callback_url and without_signature(merged.callback_url), merged.callback_url
         pairs = product(arrival.identities, callbacks)
-        requests = (repr((each, name, model.name, merged.reference, callback)) for each, callback in pairs)
+        known = list(filter(None, (merged.expected_duration, merged.audio_language)))
+        requests = (repr((each, name, model.name, merged.reference, callback, *known)) for each, callback in pairs)
         new = NewJob(
             id=job_id,
             name=name,
@@ -119,6 +129,8 @@ async def submit(
             source=arrival.location,
             reference=merged.reference,
             priority=merged.priority or "normal",
+            expected_duration=merged.expected_duration,
+            audio_language=merged.audio_language or None,
             callback_url=merged.callback_url or None,
             idempotency_key=key,
             fingerprints=tuple(hashlib.sha256(each.encode()).hexdigest() for each in requests) if key else (),
@@ -133,7 +145,7 @@ async def submit(
         raise InvalidRequestError(describe_invalid(error)) from error
     finally:
         if not keep_upload:
-            service.storage.folder.erase_video(job_id)
+            await run_in_threadpool(service.storage.erase_video, job_id)
     log.info("job accepted", extra={"job_id": job.id, "source": arrival.kind})
     return job
 
@@ -142,12 +154,13 @@ async def _receive_upload(request: Request, service: Service, job_id: str, accep
     path = service.storage.folder.arriving_upload(job_id, service.heartbeat.id)
     upload = await receive_upload(request, path, service.settings)
     check_names((name for name, _ in upload.fields), ["file", *accepted.model_fields], "form field")
-    service.storage.folder.accept_upload(path)
+    await run_in_threadpool(accept_upload, service.storage.shelf, path)
     return _Arrival(dict(upload.fields), upload.name or "", "upload", "", (upload.digest.hexdigest(),))
 
 
 def _check(options: JobOptions, service: Service) -> None:
     service.model(options.model)
+    check_expectations(options.expected_duration, options.audio_language, service.settings)
     if options.callback_url:
         parse_url(options.callback_url, service.settings.allowed_hosts)
         if not service.settings.webhook_secret:
@@ -164,16 +177,14 @@ async def _read_json(request: Request, service: Service) -> RemoteVideo:
 
 
 def _locate(remote: RemoteVideo, service: Service) -> _Arrival:
-    source: HttpFile | LibraryFile
-    if remote.url:
-        parse_url(remote.url, service.settings.allowed_hosts)
-        source = HttpFile(location=remote.url)
-    else:
-        source = LibraryFile(location=printable(resolve_path(remote.path or "", service.settings)))
-    check_room(service.storage.folder.root, service.settings)
     options = remote.model_dump(exclude={"url", "path"}, exclude_none=True)
-    identities = (f"{source.kind} {each}" for each in (source.identity, source.location))  # 0.1.0 stored the latter
-    return _Arrival(options, remote.path or source.name, source.kind, source.location, tuple(identities))
+    check_room(service.storage.folder.root, service.settings)
+    if remote.url:
+        check_remote(remote.url, service.settings)
+        identities = f"url {without_signature(remote.url)}", f"url {remote.url}"  # 0.1.0 stored the latter
+        return _Arrival(options, Source(kind="url", location=remote.url).name, "url", remote.url, identities)
+    path = printable(resolve_path(remote.path or "", service.settings))
+    return _Arrival(options, remote.path or "", "path", path, (f"path {path}",))
 
 
 def _base_name(name: str) -> str:

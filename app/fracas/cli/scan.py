@@ -1,30 +1,25 @@
 """fracas scan"""
 
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from fracas.cli.search import describe_left_out, find_videos
-from fracas.cli.terminal import new_table, plain, progress_bar, results, show_error, show_notice
+from fracas.cli.terminal import new_table, plain, results, show_error, show_notice
 from fracas.errors import FracasError
-from fracas.files import printable
-from fracas.settings import Settings, load_settings
+from fracas.settings import load_settings
 
 if TYPE_CHECKING:
     from fracas.analysis.report import Report
-    from fracas.model.model import Model
 
-Analyse = Callable[[Path, Callable[[float], None]], "Report"]
 TABLE_ROWS = 10
 ONE_FILM_FORMATS = ("edl", "mpv", "mcf", "vtt")
 
 
 def scan(
-    paths: Annotated[list[Path], typer.Argument(help="Videos, or folders to search for videos.")],
+    paths: Annotated[list[str], typer.Argument(help="Videos, manifests, URLs, or folders to search.")],
     model: Annotated[str | None, typer.Option(help="A model's name or folder.", show_default="FRACAS_MODEL")] = None,
     format: Annotated[
         Literal["table", "json", "csv", "edl", "mpv", "mcf", "vtt", "etf"], typer.Option(case_sensitive=False)
@@ -42,11 +37,20 @@ def scan(
     ] = None,
     padding: Annotated[float, typer.Option(min=0, max=60, help="Seconds added to both ends of each skip.")] = 0.5,
     sidecar: Annotated[bool, typer.Option("--sidecar", help="Write a file beside each film instead.")] = False,
+    audio_language: Annotated[str | None, typer.Option(help="Prefer this language's sound, such as de.")] = None,
+    expected_duration: Annotated[
+        float | None, typer.Option(help="Seconds. What is missing against it is a gap.")
+    ] = None,
 ) -> None:
     """Analyse videos and print their ranked shots, or write skip files."""
+    from fracas.cli.scanning import allowing, analyse_with_bar, analyser
     from fracas.exports.formats import View, render_for_file
     from fracas.exports.sidecars import RECORDS_FOLDER, Sidecars
+    from fracas.media.footage import Expectations
+    from fracas.media.limits import check_expectations
     from fracas.model.folder import load_model
+    from fracas.sources.addresses import is_remote
+    from fracas.sources.source import Source
     from fracas.titles.decisions import with_decisions
     from fracas.titles.policies import load_policies, policy_named
 
@@ -56,34 +60,44 @@ def scan(
         raise typer.BadParameter("they are printed in a table or in JSON only.", param_hint="--decisions")
     if sidecar and format == "table":
         raise typer.BadParameter("choose what to write, such as --format edl.", param_hint="--sidecar")
-    found = find_videos(paths)
-    videos = found.videos
+    addresses = list(filter(is_remote, paths))
+    if sidecar and (addresses or expected_duration):
+        raise typer.BadParameter("it takes neither URLs nor --expected-duration.", param_hint="--sidecar")
+    found = find_videos([Path(each) for each in paths if not is_remote(each)])
+    expectations = Expectations(expected_duration=expected_duration, audio_language=audio_language)
+    videos = {
+        Source(kind="file", location=str(path.absolute()), expectations=expectations): path for path in found.videos
+    }
+    settings = allowing(addresses, load_settings())
+    check_expectations(expected_duration, audio_language, settings)
+    for address in addresses:
+        remote = Source(kind="url", location=address, expectations=expectations)
+        videos[remote] = Path(remote.name)  # for messages, so without its signature
     if format in ONE_FILM_FORMATS and len(videos) > 1 and not sidecar:
         raise typer.BadParameter(f"{format} holds one film. Add --sidecar for a file each.", param_hint="--format")
     for problem in found.problems:
         show_error(problem)
     if left_out := describe_left_out([path for path in found.left_out if path.name != RECORDS_FOLDER]):
         show_notice(left_out)
-    settings = load_settings()
-    source = model or settings.model
-    loaded = load_model(source, settings)
+    model = model or settings.model
+    loaded = load_model(model, settings)
     policies = load_policies(settings) if decisions or policy else {}
     min_level = policy_named(policies, policy).level if policy else min_level or "medium"
     view = View(format="json" if format == "table" else format, min_level=min_level, top=top, padding=padding)
 
-    records = {video.parent / RECORDS_FOLDER for video in videos}
+    records = {video.parent / RECORDS_FOLDER for video in found.videos}
     records |= {path for path in found.left_out if path.name == RECORDS_FOLDER}  # a film may have moved out of there
-    sidecars = Sidecars(loaded, view, records) if sidecar else None
+    sidecars = Sidecars(loaded, view, records, audio_language) if sidecar else None
 
     failures, printed = len(found.problems), 0
-    with _analyser(loaded, source, settings, isolated=len(videos) > 1) as analyse:
-        for number, video in enumerate(videos, 1):
+    with analyser(loaded, model, settings, isolated=len(videos) > 1) as analyse:
+        for number, (source, video) in enumerate(videos.items(), 1):
             try:
                 beside = sidecars and sidecars.beside(video)
                 if sidecars and beside and sidecars.is_current(beside):
                     show_notice(f"{beside.path}: up to date")
                     continue
-                report = _analyse_with_bar(analyse, video, f"{number}/{len(videos)} {plain(video.name)[:40]}")
+                report = analyse_with_bar(analyse, source, f"{number}/{len(videos)} {plain(video.name)[:40]}")
                 report = with_decisions(report, policies) if policies and not sidecar else report
                 content = render_for_file(report, view, video)
                 if sidecars and beside:
@@ -116,34 +130,6 @@ def _remove(stale: Path) -> None:
         show_error(f"{stale} was made for another video, and cannot be removed: {error.strerror}")
     else:
         show_notice(f"{stale}: removed, since it was made for another video", "yellow")
-
-
-@contextmanager
-def _analyser(model: "Model", source: str, settings: Settings, *, isolated: bool) -> Iterator[Analyse]:
-    """Several videos go to a child process, so that one that crashes the decoder does not stop the rest."""
-    if not isolated:
-        from fracas.analysis.analyzer import Analyzer
-
-        analyzer = Analyzer(model, settings)
-        yield lambda path, on_progress: analyzer.analyze(path, on_progress=on_progress)
-        return
-    from fracas.jobs.analysis_process import AnalysisProcess
-    from fracas.sources.local import LocalFile
-
-    process = AnalysisProcess(settings)
-    try:
-        process.load(source)
-        yield lambda path, notify: process.analyze(LocalFile(location=str(path)), source, on_progress=notify).report
-    finally:
-        process.stop()
-
-
-def _analyse_with_bar(analyse: Analyse, video: Path, description: str) -> "Report":
-    with progress_bar() as bar:
-        task = bar.add_task(description, total=1)
-        report = analyse(video, lambda share: bar.update(task, completed=share))
-    report.video.path = printable(video.absolute())
-    return report
 
 
 def _show_table(report: "Report", min_level: Literal["low", "medium", "high"], rows: int) -> None:

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from fracas.media.library import media_files
+from fracas.media.library import MANIFEST_SUFFIXES, media_files
 
 NAMED_KINDS = 5
 
@@ -17,6 +17,8 @@ class Found:
 
 
 def find_videos(paths: list[Path]) -> Found:
+    from fracas.sources.manifests.library import whole_videos
+
     videos: list[Path] = []
     left_out: list[Path] = []
     problems: list[str] = []
@@ -25,7 +27,11 @@ def find_videos(paths: list[Path]) -> Found:
         problems.append(f"{error.filename}: {error.strerror}")
 
     for path in paths:
-        own = list(media_files(path, on_error=on_error, on_left_out=left_out.append)) if path.is_dir() else [path]
+        own = [path]
+        if path.is_dir():
+            found = media_files(path, also=MANIFEST_SUFFIXES, on_error=on_error, on_left_out=left_out.append)
+            own, parts = whole_videos(list(found))
+            left_out += parts
         if not own:
             problems.append(f"{path}: there are no videos in this folder.")
         videos += own

@@ -46,9 +46,10 @@ class Sidecar:
 class Sidecars:
     """Those of one scan."""
 
-    def __init__(self, model: Model, view: View, record_folders: Iterable[Path]) -> None:
+    def __init__(self, model: Model, view: View, record_folders: Iterable[Path], language: str | None = None) -> None:
         self._format = FORMATS[view.format]
         editions = sorted(signal.edition for signal in model.recipe.used_signals)
+        editions += [f"sound-{language}"] if language else []
         self._made_with = " ".join([model.version, view.model_dump_json(), f"reader-{READER_VERSION}", *editions])
         # Read now, since a renamed film's record is replaced as soon as another film takes its old name.
         self._strays: dict[str, list[Record]] = {}  # by the digest of the file that has left them

@@ -10,7 +10,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
@@ -27,13 +27,15 @@ from fracas.model.folder import load_model
 from fracas.settings import Settings
 from fracas.signals.likeness import Likeness
 from fracas.signals.measurements import Measurements, load_measurements, save_measurements
-from fracas.sources import AnySource
+from fracas.sources.source import Source
+from fracas.storage.results import Results
+from fracas.storage.shelves import shelf_of
 
 
 class Request(BaseModel):
     model: str
-    source: AnySource | None = None
-    measurements: Path | None = None  # to score in place of a source; with neither, the model is only loaded
+    source: Source | None = None
+    video_id: str | None = None  # whose stored measurements to score; with neither, the model is only loaded
     results: Path | None = None  # a folder for what a job keeps of the source
 
 
@@ -70,8 +72,9 @@ def main() -> None:
     while request := Request.model_validate(messages.get()):
         try:
             loaded = analyzer(request.model)
-            if request.measurements:
-                answer(done=_score(loaded, load_measurements(request.measurements), "").model_dump())
+            if request.video_id:
+                stored = Results(shelf_of(settings)).file("measurements", request.video_id)
+                answer(done=_score(loaded, load_measurements(stored), "").model_dump())
             elif request.source:
                 answer(done=_analyse(loaded, request, lambda share: answer(progress=share)).model_dump())
             else:
@@ -89,10 +92,8 @@ def _analyse(analyzer: Analyzer, request: Request, on_progress: Callable[[float]
         request.source.open(Path(scratch), analyzer.settings) as footage,
     ):
         download_seconds = time.perf_counter() - started
-        if request.results:
-            measured = analyzer.measure(footage, on_progress=on_progress, on_stretch=thumbnails.see, also=[Likeness()])
-        else:
-            measured = analyzer.measure(footage, on_progress=on_progress)
+        measure = partial(analyzer.measure, footage, on_progress=on_progress, expectations=request.source.expectations)
+        measured = measure(on_stretch=thumbnails.see, also=[Likeness()]) if request.results else measure()
     result = _score(analyzer, measured, printable(request.source.name))
     result.stage_seconds["download"] = download_seconds
     if request.results:

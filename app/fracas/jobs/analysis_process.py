@@ -18,7 +18,7 @@ from pydantic import BaseModel
 from fracas import errors
 from fracas.analysis.report import Report
 from fracas.settings import Settings
-from fracas.sources.base import Source
+from fracas.sources.source import Source
 
 WATCH_SECONDS = 0.1
 
@@ -56,8 +56,8 @@ class AnalysisProcess:
         done = self._ask({"model": model, "source": source.model_dump(), "results": results and str(results)}, watch)
         return Result.model_validate(done)
 
-    def score(self, measurements: Path, model: str, *, on_wait: Callable[[float], None]) -> Result:
-        return Result.model_validate(self._ask({"model": model, "measurements": str(measurements)}, on_wait))
+    def score(self, video_id: str, model: str, *, on_wait: Callable[[float], None]) -> Result:
+        return Result.model_validate(self._ask({"model": model, "video_id": video_id}, on_wait))
 
     def stop(self) -> None:
         child, self._child = self._child, None

@@ -1,9 +1,6 @@
 """Every worker's round: take over from the dead, and remove what nobody owns any more."""
 
-import logging
 import time
-from contextlib import suppress
-from pathlib import Path
 
 import sqlalchemy as sa
 from dbos import DBOS
@@ -11,18 +8,12 @@ from sqlalchemy.orm import aliased
 
 from fracas.jobs.catching_up import catch_up
 from fracas.jobs.heartbeat import LIVING
-from fracas.jobs.job import ACTIVE
-from fracas.jobs.queries import find_job
 from fracas.jobs.store import JobStore
 from fracas.storage.database import named_outages
 from fracas.storage.erasures import erase_ordered
-from fracas.storage.folder import ACCEPTED, owned_files, remove
 from fracas.storage.tables import JobRow, WebhookRow
 
 BATCH = 500
-COMMIT_SECONDS = 3600  # the longest that an accepted upload waits for its job to appear
-
-log = logging.getLogger(__name__)
 
 
 class Janitor:
@@ -34,7 +25,6 @@ class Janitor:
         self._recover_workflows()
         self._retire_workflows()
         self._delete_unwanted_jobs()
-        self._sweep_files()
         erase_ordered(self._storage)
         catch_up(self._jobs)
         self._storage.database.flush()
@@ -65,30 +55,6 @@ class Janitor:
             job_ids = session.scalars(sa.select(JobRow.id).where(unwanted).order_by(JobRow.position).limit(BATCH)).all()
         for job_id in job_ids:
             self._jobs.delete(job_id)
-
-    def _sweep_files(self) -> None:
-        uploads, attempts = map(owned_files, (self._storage.folder.uploads, self._storage.folder.attempts))
-        if not uploads and not attempts:
-            return
-        living = self._living()
-        with self._storage.database.reading() as session:
-            rows = session.execute(sa.select(JobRow.id, JobRow.attempt).where(JobRow.status.in_(ACTIVE)))
-            active = {row.id: row.attempt for row in rows}
-        for path in attempts:
-            if active.get(path.stem) != path.suffix[1:]:
-                remove(path)
-        for path in uploads:
-            with suppress(FileNotFoundError):
-                if path.stem not in active and self._is_abandoned(path, living):
-                    log.info("an upload without a waiting job was removed", extra={"job_id": path.stem})
-                    remove(path)
-
-    def _is_abandoned(self, upload: Path, living: set[str]) -> bool:
-        if job := find_job(self._storage, upload.stem):
-            return job.status not in ACTIVE
-        if upload.suffix[1:] == ACCEPTED:
-            return time.time() - upload.stat().st_mtime > COMMIT_SECONDS
-        return upload.suffix[1:] not in living
 
 
 def _expired(before: float) -> sa.ColumnElement[bool]:

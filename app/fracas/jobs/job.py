@@ -5,14 +5,12 @@ import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from pydantic import BaseModel, Field, TypeAdapter
+from pydantic import BaseModel, Field
 
 from fracas.analysis.report import Summary
 from fracas.errors import FracasError, NotFoundError
-from fracas.sources import AnySource
-from fracas.sources.base import Source
-from fracas.sources.local import LocalFile
-from fracas.storage.folder import DataFolder
+from fracas.media.footage import Expectations
+from fracas.sources.source import Source
 from fracas.storage.queues import JOB_QUEUE, WAITED_QUEUE
 from fracas.storage.tables import JobRow, Priority, SourceKind, Status, WebhookRow
 from fracas.titles.title import ModelName
@@ -82,6 +80,8 @@ class NewJob:
     source: str | None  # a URL or a path; empty for an upload
     reference: str | None = None
     priority: Priority = "normal"
+    expected_duration: float | None = None
+    audio_language: str | None = None
     callback_url: str | None = None
     idempotency_key: str | None = None
     fingerprints: tuple[str, ...] = ()  # of the request; the first is stored, and any may match
@@ -104,10 +104,10 @@ def needs_video(row: JobRow) -> bool:
     return row.rescores is None or row.video_id == row.id
 
 
-def source_of(row: JobRow, folder: DataFolder) -> Source:
-    if row.source_kind == "upload":
-        return LocalFile(location=str(folder.upload(row.id)))
-    return TypeAdapter(AnySource).validate_python({"kind": row.source_kind, "location": row.source})
+def source_of(row: JobRow) -> Source:
+    expectations = Expectations(expected_duration=row.expected_duration, audio_language=row.audio_language)
+    location = row.id if row.source_kind == "upload" else row.source or ""
+    return Source(kind=row.source_kind, location=location, expectations=expectations)
 
 
 def check_id(given: str, otherwise: str) -> str:

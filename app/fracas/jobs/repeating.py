@@ -8,8 +8,10 @@ from contextlib import suppress
 from typing import TypeVar
 
 from fracas.errors import OutageError
+from fracas.settings import Settings
 
 T = TypeVar("T")
+MAX_ROUND_SECONDS = 2.0
 
 log = logging.getLogger(__name__)
 
@@ -19,6 +21,10 @@ def despite_outages(action: Callable[[], T]) -> T:
         with suppress(OutageError):
             return action()
         time.sleep(1)
+
+
+def round_seconds(settings: Settings) -> float:
+    return min(MAX_ROUND_SECONDS, settings.worker_timeout_seconds / 5)
 
 
 class Repeater:

@@ -10,7 +10,7 @@ from fracas.jobs.job import ACTIVE, NewJob
 from fracas.jobs.reviews import analysed_job
 from fracas.model.model import Model, check_signals
 from fracas.signals.measurements import Measurements, load_measurements
-from fracas.sources.local import resolve_path
+from fracas.sources.addresses import resolve_path
 from fracas.storage import Storage
 from fracas.storage.tables import JobRow, Priority, TitleRow
 from fracas.titles.dossier import Dossier
@@ -31,7 +31,7 @@ def titles_on_other_models(storage: Storage, model: Model) -> list[TitleRow]:
 
 def usable_measurements(storage: Storage, video_id: str, model: Model) -> Measurements | None:
     with suppress(MeasurementsError):
-        measured = load_measurements(storage.folder.result("measurements", video_id))
+        measured = load_measurements(storage.results.file("measurements", video_id))
         check_signals(measured, model.recipe)
         return measured
     return None
@@ -54,6 +54,8 @@ def rescoring_job(storage: Storage, title_id: str, model: Model, priority: Prior
         source=origin.source,
         reference=origin.reference,
         priority=priority,
+        expected_duration=origin.expected_duration,
+        audio_language=origin.audio_language,
         origin=origin,
         from_measurements=from_measurements,
     )

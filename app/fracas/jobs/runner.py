@@ -103,8 +103,6 @@ class Runner:
             )
         on_progress = ProgressReporter(self._jobs, claim)
         if not needs_video(claim):
-            stored = self._storage.folder.result("measurements", claim.video_id)
-            return self.process.score(stored, claim.model_name, on_wait=on_progress)
+            return self.process.score(claim.video_id, claim.model_name, on_wait=on_progress)
         folder.mkdir()
-        source = source_of(claim, self._storage.folder)
-        return self.process.analyze(source, claim.model_name, on_progress=on_progress, results=folder)
+        return self.process.analyze(source_of(claim), claim.model_name, on_progress=on_progress, results=folder)

@@ -146,7 +146,7 @@ class JobStore:
             title, row = _locked_with_title(session, job_id)
             if row:
                 self._erase(session, title, [row])
-        self._folder.erase_video(job_id)
+        self.storage.erase_video(job_id)
         erase_ordered(self.storage)
 
     def delete_title(self, title_id: str) -> None:
@@ -156,7 +156,7 @@ class JobStore:
             rows = list(session.scalars(sa.select(JobRow).where(JobRow.title_id == title_id).with_for_update()))
             self._erase(session, title, rows)
         for row in rows:
-            self._folder.erase_video(row.id)
+            self.storage.erase_video(row.id)
         erase_ordered(self.storage)
 
     def _erase(self, session: Session, title: TitleRow | None, rows: list[JobRow]) -> None:
@@ -223,9 +223,16 @@ class JobStore:
             self._queue(session, row)
 
     def succeed(self, claim: JobRow, result: Result, attempt_folder: Path) -> None:
-        with self._holding(claim) as (session, row, title):
-            self._folder.keep_results(row.video_id, attempt_folder)
-            self._publish(session, row, title, result)
+        self.report_progress(claim, 0.99)  # a displaced attempt must not write over its successor's files
+        self.storage.results.keep(claim.video_id, attempt_folder)
+        try:
+            with self._holding(claim) as (session, row, title):
+                self._publish(session, row, title, result)
+        except DisplacedError:
+            if needs_video(claim):
+                with self._database.writing() as session:
+                    order_erasure(session, claim.video_id)
+            raise
         self._after_end(row)
 
     def fail(self, claim: JobRow, error: FracasError) -> None:
@@ -252,12 +259,13 @@ class JobStore:
         if row.source_kind == "url" and may_hold_credentials(row.source or "") and not may_be_retried:
             row.source = None
         if status != "succeeded" and needs_video(row):
-            self._folder.erase_results(row.video_id)
+            order_erasure(session, row.video_id)
         self.settle(session, title)
         self.outbox.announce(session, row.id, _ending(row))
 
     def _after_end(self, row: JobRow) -> None:
-        self._folder.erase_video(row.id)
+        self.storage.erase_video(row.id)
+        erase_ordered(self.storage)
         metrics.JOBS.labels(row.status).inc()
 
 

@@ -7,16 +7,17 @@ from dbos import DBOS, DBOSPortableJSONSerializer
 from fracas.errors import OutageError
 from fracas.jobs.janitor import Janitor
 from fracas.jobs.queries import job_row
-from fracas.jobs.repeating import Repeater, despite_outages
+from fracas.jobs.repeating import Repeater, despite_outages, round_seconds
 from fracas.jobs.runner import Runner
 from fracas.jobs.store import JobStore
+from fracas.jobs.sweeping import sweep_shelf
 from fracas.logs import log_context
 from fracas.storage import queues
 from fracas.webhooks.delivery import deliver
 
 POLL_SECONDS = 0.1
 WEBHOOKS_AT_ONCE, WEBHOOKS_PER_RECEIVER = 64, 4  # a slow receiver holds up only its own
-JANITOR_SECONDS = 2.0
+BUCKET_SECONDS = 300  # between sweeps, since listings are paid for
 
 
 class Worker:
@@ -29,9 +30,13 @@ class Worker:
         for runner in self._runners.values():
             runner.process.load(default_model)
         self._launch()
-        self._janitor = Repeater(
-            Janitor(jobs).do_round, min(JANITOR_SECONDS, jobs.storage.settings.worker_timeout_seconds / 5)
-        )
+        settings = jobs.storage.settings
+        self._chores = [
+            Repeater(Janitor(jobs).do_round, round_seconds(settings)),
+            Repeater(
+                lambda: sweep_shelf(jobs.storage), BUCKET_SECONDS if settings.storage_url else round_seconds(settings)
+            ),
+        ]
 
     def _launch(self) -> None:
         DBOS(
@@ -79,7 +84,8 @@ class Worker:
         )
 
     def stop(self, grace_seconds: float) -> None:
-        self._janitor.stop()
+        for chore in self._chores:
+            chore.stop()
         DBOS.destroy(workflow_completion_timeout_sec=math.ceil(grace_seconds))
         try:
             self._jobs.hand_back(self.id)

@@ -36,7 +36,7 @@ def open_container(file: MediaFile, settings: Settings, *, decodes: bool = True)
     except (av.FFmpegError, OSError) as error:
         raise NotVideoError(
             "The file is not a video that Fracas reads (MP4, MOV, Matroska, WebM, MPEG-TS, MPEG-PS, AVI, FLV, "
-            "WMV, Ogg or MXF), or its header or index is missing. Images are not accepted, and HLS or DASH only by url or path."
+            "WMV, Ogg or MXF), or its header or index is missing. HLS and DASH are taken by url or path only."
         ) from error
 
 

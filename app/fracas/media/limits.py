@@ -5,8 +5,9 @@ from itertools import islice, pairwise
 import numpy as np
 from av.container import InputContainer
 
-from fracas.errors import TooLargeError
+from fracas.errors import InvalidRequestError, TooLargeError
 from fracas.media.container import claimed_seconds, packet_seconds, readable_packets, seek, start_seconds
+from fracas.media.languages import is_language
 from fracas.settings import Settings
 
 SAMPLE_POINTS = 100
@@ -28,6 +29,15 @@ def check_length(seconds: float, settings: Settings) -> None:
             f"The video runs past the limit of {settings.max_video_hours:g} hours. "
             "Split it or raise FRACAS_MAX_VIDEO_HOURS."
         )
+
+
+def check_expectations(seconds: float | None, language: str | None, settings: Settings) -> None:
+    if seconds is not None and not 0 < seconds <= settings.max_video_hours * 3600:
+        raise InvalidRequestError(
+            f"expected_duration: give it in seconds, and at most {settings.max_video_hours:g} hours."
+        )
+    if language and not is_language(language):
+        raise InvalidRequestError("audio_language: give a language's code, such as de, deu or pt-BR.")
 
 
 def check_sampled_length(container: InputContainer, streams: set[int], settings: Settings) -> None:

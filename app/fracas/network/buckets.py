@@ -101,7 +101,11 @@ def named_failures(location: Location) -> Iterator[None]:
 
 def read_object(location: Location, first: int, size: int, settings: Settings) -> ObjectPart:
     """Up to so many bytes, through throttling and dropped connections."""
-    request: dict[str, Any] = {"Bucket": location.bucket, "Key": location.key, "Range": f"bytes={first}-{first + size - 1}"}
+    request: dict[str, Any] = {
+        "Bucket": location.bucket,
+        "Key": location.key,
+        "Range": f"bytes={first}-{first + size - 1}",
+    }
 
     def read() -> ObjectPart:
         with named_failures(location):

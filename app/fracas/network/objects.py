@@ -1,11 +1,11 @@
 """An S3 object as a file: read by ranges, ahead of need, and all of one version."""
 
 import io
+from collections import OrderedDict
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import BinaryIO, cast
-from collections import OrderedDict
-from concurrent.futures import Future, ThreadPoolExecutor
 
 from fracas.errors import DownloadError, NotThereError
 from fracas.media.file import MediaFile

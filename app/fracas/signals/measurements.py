@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import IO, Literal, Protocol
 
 import numpy as np
 from pydantic import BaseModel
@@ -20,6 +21,12 @@ from fracas.signals.base import Track
 FORMAT_VERSION = 1
 HEADER = "header.json"
 DAMAGE = (OSError, ValueError, KeyError, TypeError, zipfile.BadZipFile, zlib.error)
+
+
+class Stored(Protocol):
+    """A path, or an object in a bucket."""
+
+    def open(self, mode: Literal["rb"], /) -> IO[bytes]: ...
 
 
 @dataclass(frozen=True)
@@ -46,12 +53,12 @@ class _Header(BaseModel):
 class _StoredTracks(Mapping[str, Track]):
     """Reads a track when it is asked for, so that a whole corpus is never in memory."""
 
-    places: dict[str, tuple[Path, str]]  # each one's file and the type of its rows
+    places: dict[str, tuple[Stored, str]]  # each one's file and the type of its rows
 
     def __getitem__(self, name: str) -> Track:
         path, row_type = self.places[name]
         try:
-            with zipfile.ZipFile(path) as archive:
+            with path.open("rb") as file, zipfile.ZipFile(file) as archive:
                 return Track(_read(archive, f"{name}.spans.npy", "<f8"), _read(archive, f"{name}.rows.npy", row_type))
         except DAMAGE as error:
             raise _damaged(path) from error
@@ -81,7 +88,7 @@ def save_measurements(measurements: Measurements, path: Path) -> None:
     write_atomically(path, packed.getvalue())
 
 
-def load_measurements(*paths: Path) -> Measurements:
+def load_measurements(*paths: Stored) -> Measurements:
     """Several files must hold different signals of one video, from one reader."""
     headers = {path: _read_header(path) for path in paths}
     places = {name: (path, kind) for path, header in headers.items() for name, kind in header.row_types.items()}
@@ -90,9 +97,9 @@ def load_measurements(*paths: Path) -> Measurements:
     return Measurements(first.timeline, _StoredTracks(places), editions, first.reader_version)
 
 
-def _read_header(path: Path) -> _Header:
+def _read_header(path: Stored) -> _Header:
     try:
-        with zipfile.ZipFile(path) as archive:
+        with path.open("rb") as file, zipfile.ZipFile(file) as archive:
             content = json.loads(archive.read(HEADER))
         if content["format_version"] > FORMAT_VERSION:
             raise MeasurementsError(f"The measurements in {path} were made by a newer Fracas. Upgrade Fracas.")
@@ -101,7 +108,7 @@ def _read_header(path: Path) -> _Header:
         raise _damaged(path) from error
 
 
-def _damaged(path: Path) -> MeasurementsError:
+def _damaged(path: Stored) -> MeasurementsError:
     return MeasurementsError(f"The measurements in {path} are damaged. Delete them and analyse the video again.")
 
 

@@ -54,7 +54,13 @@ def measure(
         for meter in meters.values():
             cleanup.callback(meter.close)
         timeline = read_media(
-            video, settings, on_sound=hear, on_stretch=see, on_progress=on_progress, expectations=expectations, allow_sound_only=allow_sound_only
+            video,
+            settings,
+            on_sound=hear,
+            on_stretch=see,
+            on_progress=on_progress,
+            expectations=expectations,
+            allow_sound_only=allow_sound_only,
         )
         tracks = {}
         for name, meter in meters.items():

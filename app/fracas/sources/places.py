@@ -46,7 +46,9 @@ class Place(Protocol):
 
 def check_part_size(size: int, limit: int) -> None:
     if size > limit:
-        raise TooLargeError(f"A segment or playlist is over the limit of {limit >> 20} MiB. Package it in shorter parts.")
+        raise TooLargeError(
+            f"A segment or playlist is over the limit of {limit >> 20} MiB. Package it in shorter parts."
+        )
 
 
 class Disk:
@@ -71,7 +73,9 @@ class Buckets:
 
     def read(self, part: Part, limit: int) -> Fetched:
         check_part_size(part.size or 0, limit)
-        found = read_object(readable_s3(part.address, self._settings), part.first, part.size or limit + 1, self._settings)
+        found = read_object(
+            readable_s3(part.address, self._settings), part.first, part.size or limit + 1, self._settings
+        )
         check_part_size(len(found.data), limit)
         return Fetched(found.data, part.address, found.version)
 

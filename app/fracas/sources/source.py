@@ -14,11 +14,9 @@ from fracas.settings import Settings
 from fracas.sources.addresses import is_remote
 from fracas.sources.manifests import manifest_in, read_ladder
 from fracas.sources.supplier import Supplier
-from fracas.storage.shelves import shelf_of
-from fracas.storage.uploads import open_upload
 
 
-class Source(BaseModel):
+class Source(BaseModel, frozen=True):
     kind: Literal["upload", "url", "path", "file"]  # a `file` is one that the machine's own user has named
     location: str = Field(repr=False)  # an address, which may hold a credential; or an upload's job id
     expectations: Expectations = Expectations()
@@ -32,6 +30,9 @@ class Source(BaseModel):
     def open(self, scratch: Path, settings: Settings) -> Iterator[Footage | Ladder]:
         """`scratch` is an empty folder, which the caller removes."""
         if self.kind == "upload":  # never a manifest, which could name the service's own files
+            from fracas.storage.shelves import shelf_of  # here, so that `scan` need not load the database's libraries
+            from fracas.storage.uploads import open_upload
+
             with open_upload(shelf_of(settings), self.location) as file:
                 yield Footage(file)
             return

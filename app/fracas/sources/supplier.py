@@ -20,7 +20,11 @@ MAX_PARTS_AHEAD, MAX_BYTES_AHEAD = 6, 2**26  # for the picture, and again for th
 class Supplier:
     def __init__(self, scratch: Path, settings: Settings, *, any_file: bool) -> None:
         self._settings, self._any_file = settings, any_file
-        self._disk, self._buckets, self._servers = Disk(settings, any_file), Buckets(settings), Servers(scratch, settings)
+        self._disk, self._buckets, self._servers = (
+            Disk(settings, any_file),
+            Buckets(settings),
+            Servers(scratch, settings),
+        )
         self._pool = ThreadPoolExecutor(2 * MAX_PARTS_AHEAD)
         self._versions: dict[str, object] = {}  # of files that are read in ranges
 

@@ -42,7 +42,7 @@ class JobRow(Row):
     id: Mapped[str] = mapped_column(unique=True)
     reference: Mapped[str | None] = mapped_column(index=True)
     title_id: Mapped[str | None] = mapped_column(index=True)  # None while a client waits for it
-    video_id: Mapped[str] = mapped_column(server_default="")  # owns the files; a re-score from them shares it
+    video_id: Mapped[str] = mapped_column(server_default="", index=True)  # owns the files, which a re-score shares
     rescores: Mapped[int | None] = mapped_column(sa.BigInteger)  # the position of the job that brought the video
     picture_digest: Mapped[str | None]
     name: Mapped[str]
@@ -53,6 +53,8 @@ class JobRow(Row):
     model_version: Mapped[str]
     source_kind: Mapped[SourceKind]
     source: Mapped[str | None]
+    expected_duration: Mapped[float | None]
+    audio_language: Mapped[str | None]
     idempotency_key: Mapped[str | None] = mapped_column(unique=True)
     fingerprint: Mapped[str | None]
     waiter: Mapped[str | None] = mapped_column(index=True)

@@ -10,7 +10,7 @@ from fracas.errors import MeasurementsError
 from fracas.media.spans import Span, merge, subtract
 from fracas.signals.likeness import Likeness, differences, dots, tolerance
 from fracas.signals.measurements import load_measurements
-from fracas.storage.folder import DataFolder
+from fracas.storage.results import Results
 from fracas.storage.tables import ComparisonRow, JobRow
 from fracas.titles.reports import load_report
 
@@ -24,23 +24,23 @@ def comparisons_of(session: Session, title_id: str) -> Comparisons:
     return {frozenset((row.video_id, row.other_id)): list(map(Span._make, row.differences)) for row in rows}
 
 
-def compare(session: Session, folder: DataFolder, job: JobRow, other_id: str, other_job: JobRow | None) -> list[Span]:
+def compare(session: Session, results: Results, job: JobRow, other_id: str, other_job: JobRow | None) -> list[Span]:
     """A succeeded job's video with another, whose job may be gone. What cannot be compared differs."""
     try:
-        first, second = (load_measurements(folder.result("likeness", each)) for each in (job.video_id, other_id))
+        first, second = (load_measurements(results.file("likeness", each)) for each in (job.video_id, other_id))
         comparable = first.editions == second.editions
         found = differences(first.tracks[Likeness.name], second.tracks[Likeness.name]) if comparable else EVERYWHERE
     except MeasurementsError:
-        found = _by_shots(session, folder, job, other_job) if other_job else EVERYWHERE
+        found = _by_shots(session, results, job, other_job) if other_job else EVERYWHERE
     session.add(ComparisonRow(title_id=job.title_id, video_id=job.video_id, other_id=other_id, differences=found))
     return found
 
 
-def _by_shots(session: Session, folder: DataFolder, *jobs: JobRow) -> list[Span]:
+def _by_shots(session: Session, results: Results, *jobs: JobRow) -> list[Span]:
     """Release 0.1.0 kept no likeness. A shot counts as the same if its cuts and its thumbnail are."""
     reports = [load_report(session, job.id) for job in jobs]
     ours, theirs = (sorted(report.shots, key=lambda shot: shot.index) for report in reports)
-    our_stills, their_stills = (folder.thumbnails(job.video_id) for job in jobs)
+    our_stills, their_stills = (results.thumbnails(job.video_id) for job in jobs)
     starts, ends = np.array([(shot.start, shot.end) for shot in theirs]).T
     same = []
     for shot, index in zip(ours, holders(starts, ends, np.array([(s.start + s.end) / 2 for s in ours])), strict=True):

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from fracas.media.spans import Span, subtract
-from fracas.storage.folder import DataFolder
+from fracas.storage.results import Results
 from fracas.storage.tables import JobRow, TitleRow
 from fracas.titles.comparisons import EVERYWHERE, Comparisons, compare, comparisons_of
 from fracas.titles.decisions import Case, Lapse, SignOff, Unanalysed
@@ -46,7 +46,7 @@ class Dossier:
     def reviewed_videos(self) -> set[str]:
         return {mark.video_id for mark in self.marks} | ({self.sign_off.video_id} if self.sign_off else set())
 
-    def compare_videos(self, folder: DataFolder) -> None:
+    def compare_videos(self, results: Results) -> None:
         """Makes the comparisons that the video in force still lacks. The title must be locked."""
         if not self.in_force:
             return
@@ -54,7 +54,7 @@ class Dossier:
         others = self.reviewed_videos | set(list(self.videos)[-RECENT_VIDEOS - 1 :])
         for other in others - waiting - {self.in_force.video_id}:
             if (pair := frozenset((self.in_force.video_id, other))) not in self._comparisons:
-                self._comparisons[pair] = compare(self.session, folder, self.in_force, other, self.videos.get(other))
+                self._comparisons[pair] = compare(self.session, results, self.in_force, other, self.videos.get(other))
 
     def differences(self, first_id: str, second_id: str) -> list[Span]:
         return [] if first_id == second_id else self._comparisons.get(frozenset((first_id, second_id)), EVERYWHERE)

@@ -70,7 +70,7 @@ class TitleStore:
 
     def refresh(self, dossier: Dossier) -> Title:
         """Works the title out again from its jobs and verdicts."""
-        dossier.compare_videos(self._storage.folder)
+        dossier.compare_videos(self._storage.results)
         title, latest, case = dossier.title, dossier.jobs[-1], dossier.case()
         title.job_id, title.name = latest.id, latest.name
         title.analysis_job_id = dossier.in_force.id if dossier.in_force else None

@@ -10,7 +10,7 @@ from fracas.api.service import Running
 from fracas.api.submission import JobOptions, LongText, request_body, submit
 from fracas.jobs import queries, reviews
 from fracas.jobs.job import NO_SUCH_JOB, Job, check_id
-from fracas.network.addresses import parse_url
+from fracas.sources.addresses import check_remote
 from fracas.storage.tables import Priority, Status, Text
 
 router = APIRouter(tags=["jobs"])
@@ -87,7 +87,7 @@ def retry_job(service: Running, job_id: JobId, body: Retry | None = None) -> Res
     """Queue a failed or cancelled job again."""
     body = body or Retry()
     if body.url is not None:
-        parse_url(body.url, service.settings.allowed_hosts)
+        check_remote(body.url, service.settings)
     priority = body.priority or queries.get_job(service.storage, job_id).priority
     queries.check_queue(service.storage, priority)
     return accepted(service.store.retry(job_id, body.url, priority))

@@ -92,7 +92,7 @@ def withdraw_sign_off(service: Running, title_id: TitleId) -> Title:
 )
 def get_thumbnail(service: Running, job_id: JobId, index: int) -> Response:
     job = job_row(service.storage, job_id)
-    jpeg = job and service.storage.folder.thumbnail(job.video_id, index)
+    jpeg = job and service.storage.results.member("thumbnails", job.video_id, f"{index}.jpg")
     if not jpeg:
         raise NotFoundError("There is no such thumbnail. Only a succeeded job's shots with a picture have one.")
     return Response(jpeg, media_type="image/jpeg", headers={"Cache-Control": "no-store"})

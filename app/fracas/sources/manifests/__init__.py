@@ -27,7 +27,9 @@ def read_ladder(content: bytes, address: str, supplier: "Supplier", language: st
     try:
         picture, sound = (hls if hls.is_playlist(content) else dash).passages(content, address, supplier, language)
     except MALFORMED as error:  # its text may quote a signed address
-        raise ManifestError(f"The manifest is malformed ({type(error).__name__}). Check that a player takes it.") from None
+        raise ManifestError(
+            f"The manifest is malformed ({type(error).__name__}). Check that a player takes it."
+        ) from None
     for lane in (picture, sound):
         segments = [segment for passage in lane for segment in passage.segments]
         check_length(sum(segment.seconds for segment in segments), settings)

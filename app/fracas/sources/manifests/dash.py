@@ -33,7 +33,9 @@ def passages(
     sound: list[Passage] = []
     counts = [0, 0]
     for period, representations in periods(content, address):
-        pictures, sounds = ([_offer(each) for each in representations if each.kind == kind] for kind in ("video", "audio"))
+        pictures, sounds = (
+            [_offer(each) for each in representations if each.kind == kind] for kind in ("video", "audio")
+        )
         pictures = [offer for offer in pictures if not _is_trick_play(offer.item)]
         chosen = choose_picture(pictures) if pictures else None, choose_sound(sounds, language) if sounds else None
         for number, (lane, offer) in enumerate(zip((picture, sound), chosen, strict=True)):
@@ -80,7 +82,9 @@ def _spans(root: Element, elements: list[Element]) -> list[Span]:
         raise ManifestError("The manifest does not say when each period starts, or they are out of order.")
     if end == inf:
         end = _seconds(root.get("mediaPresentationDuration"), inf)
-    return [Span(start - starts[0], until - starts[0]) for start, until in zip(starts, [*starts[1:], end], strict=False)]
+    return [
+        Span(start - starts[0], until - starts[0]) for start, until in zip(starts, [*starts[1:], end], strict=False)
+    ]
 
 
 def _seconds(text: str | None, otherwise: float) -> float:
@@ -106,5 +110,9 @@ def _offer(each: Representation) -> Offer[Representation]:
 
 
 def _is_trick_play(each: Representation) -> bool:
-    schemes = (mark.get("schemeIdUri", "") for kind in ("Essential", "Supplemental") for mark in each.children(f"{kind}Property"))
+    schemes = (
+        mark.get("schemeIdUri", "")
+        for kind in ("Essential", "Supplemental")
+        for mark in each.children(f"{kind}Property")
+    )
     return any("trickmode" in scheme for scheme in schemes) or float(each.get("maxPlayoutRate") or 1) > 1

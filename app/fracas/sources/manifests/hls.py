@@ -65,7 +65,9 @@ class Playlist:
             part, header = self._part(entry, end) if entry.get("uri") else None, entry.get("init_section")
             if not 0 <= entry["duration"] < 1e9:
                 raise ValueError("a segment's length")
-            runs[-1].append(Segment(entry["duration"], None if entry.get("gap_tag") else part, header and self._part(header, 0)))
+            runs[-1].append(
+                Segment(entry["duration"], None if entry.get("gap_tag") else part, header and self._part(header, 0))
+            )
             end = part.first + (part.size or 0) if part else end
         return runs
 

@@ -60,7 +60,9 @@ class Representation:
     def passage(self, period: Span, supplier: "Supplier | None") -> Passage:
         """Without a supplier, a single file is not looked into."""
         scale, early = int(self._setting("timescale") or 1), int(self._setting("presentationTimeOffset") or 0)
-        passage = Passage(self.get("id") or "", [], start=period.start, offset=period.start - early / scale, period=period)
+        passage = Passage(
+            self.get("id") or "", [], start=period.start, offset=period.start - early / scale, period=period
+        )
         listed = self._elements("{*}SegmentURL")
         if not listed and not self._setting("media"):
             return self._single_file(passage, supplier)
@@ -70,7 +72,9 @@ class Representation:
         parts = (self._part(each.get("media"), each.get("mediaRange")) for each in listed) if listed else repeat(None)
         segments: list[Segment] = []
         start = due = early
-        for (time, length), number, part in zip(times, count(int(self._setting("startNumber") or 1)), parts, strict=False):
+        for (time, length), number, part in zip(
+            times, count(int(self._setting("startNumber") or 1)), parts, strict=False
+        ):
             if time >= ticks.end or number > int(self._setting("endNumber") or number):
                 break
             if time + length <= early:
@@ -109,7 +113,9 @@ class Representation:
     def _header(self) -> Part | None:
         if template := self._setting("initialization"):
             return Part(self._filled(template))
-        return next((self._part(each.get("sourceURL"), each.get("range")) for each in self._elements("{*}Initialization")), None)
+        return next(
+            (self._part(each.get("sourceURL"), each.get("range")) for each in self._elements("{*}Initialization")), None
+        )
 
     def _part(self, reference: str | None, bytes: str | None) -> Part:
         address = resolve(self.base, reference or "")
@@ -121,7 +127,12 @@ class Representation:
         return Part(address, first, last - first + 1)
 
     def _filled(self, template: str, **numbers: int) -> str:
-        values = {"": "$", "RepresentationID": self.get("id") or "", "Bandwidth": self.get("bandwidth") or "", **numbers}
+        values = {
+            "": "$",
+            "RepresentationID": self.get("id") or "",
+            "Bandwidth": self.get("bandwidth") or "",
+            **numbers,
+        }
         if len(template) + template.count("$") * len(self.get("id") or "") > MAX_ADDRESS_LENGTH:
             raise ValueError("an address's length")
         text = re.sub(r"\$(\w*)(?:%0?(\d{0,2})[diu])?\$", lambda m: str(values[m[1]]).zfill(int(m[2] or 0)), template)

@@ -1,0 +1,51 @@
+"""What a job keeps of its video, on the shelf: a zip of each kind."""
+
+import zipfile
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+from fracas.storage.folder import RESULTS
+from fracas.storage.shelves import Shelf
+
+
+@dataclass(frozen=True)
+class ResultFile:
+    shelf: Shelf
+    name: str
+
+    def open(self, mode: str = "rb") -> BinaryIO:
+        return self.shelf.open(self.name)
+
+    def __str__(self) -> str:
+        return self.shelf.where(self.name)
+
+
+class Results:
+    def __init__(self, shelf: Shelf) -> None:
+        self._shelf = shelf
+
+    def file(self, kind: str, video_id: str) -> ResultFile:
+        return ResultFile(self._shelf, f"{kind}/{video_id}.zip")
+
+    def keep(self, video_id: str, attempt_folder: Path) -> None:
+        for kind in RESULTS:
+            with suppress(FileNotFoundError):  # a re-score makes none, and an earlier try may have moved it
+                self._shelf.move_in(attempt_folder / f"{kind}.zip", self.file(kind, video_id).name)
+
+    def member(self, kind: str, video_id: str, name: str) -> bytes | None:
+        with suppress(FileNotFoundError, KeyError), self.file(kind, video_id).open() as file:
+            return zipfile.ZipFile(file).read(name)
+        return None
+
+    def thumbnails(self, video_id: str) -> dict[int, bytes]:
+        with suppress(OSError, zipfile.BadZipFile), self.file("thumbnails", video_id).open() as file:
+            archive = zipfile.ZipFile(file)
+            return {int(name.removesuffix(".jpg")): archive.read(name) for name in archive.namelist()}
+        return {}
+
+    def erase(self, video_id: str, *, keep_likeness: bool) -> None:
+        for kind in RESULTS:
+            if not (keep_likeness and kind == "likeness"):
+                self._shelf.remove(self.file(kind, video_id).name)

@@ -5,7 +5,6 @@ import signal
 
 import pytest
 
-import media
 from buckets import aws_environment
 from ladders import package
 from servers import eventually, fracas, mock_server, problem
@@ -45,9 +44,7 @@ def test_a_forbidden_object_names_its_cause(s3, clip, monkeypatch):
 )
 def test_what_a_test_server_cannot_be_made_to_do(start, clip, tiny, monkeypatch, trouble, status):
     """Throttling, an archive, and a replacement at the right moment."""
-    old, new = (
-        each.read_bytes() + bytes(2**22) for each in (tiny, clip)
-    )
+    old, new = (each.read_bytes() + bytes(2**22) for each in (tiny, clip))
     calls = []
 
     def store(request):

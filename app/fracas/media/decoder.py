@@ -34,12 +34,17 @@ class Decoder:
         rate = self.picture and (self.picture.guessed_rate or self.picture.average_rate)
         usual_duration = 1 / float(rate or 25)
         last_picture: list[av.VideoFrame] = []
+        first_ticks: dict[int, int | None] = {}
         for index, packet in self._packets():
             clock, repeat = self._evidence.clocks[index], packet if packet is not None and not packet.size else None
             for frame in self._decode(index, packet) if repeat is None else last_picture:
                 ticks = frame.best_effort_timestamp if frame.best_effort_timestamp is not None else frame.pts
                 ticks = ticks if repeat is None else repeat.pts
-                stamp = None if ticks is None else ticks * clock.unit - self._evidence.origin
+                # In a TS that it cannot wind back, FFmpeg gives the first sound's timestamp again, up to a second on.
+                again = isinstance(frame, av.AudioFrame) and index in first_ticks and first_ticks[index] == ticks
+                first_ticks.setdefault(index, ticks)
+                unknown = again and self._evidence.file.streamed
+                stamp = None if ticks is None or unknown else ticks * clock.unit - self._evidence.origin
                 if isinstance(frame, av.AudioFrame):
                     duration = frame.samples / frame.sample_rate
                 else:

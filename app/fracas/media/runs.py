@@ -45,7 +45,7 @@ class Run:
     def _jumps_to(self, piece: Piece) -> bool:
         if piece.stamp is None or self.last.stamp is None:
             return False
-        return piece.stamp < self.last.stamp or piece.stamp - self.last.stamp - self.last.seconds >= MIN_GAP_SECONDS
+        return piece.stamp <= self.last.stamp or piece.stamp - self.last.stamp - self.last.seconds >= MIN_GAP_SECONDS
 
 
 def runs_of(passage: Passage, kind: str, supplier: Supplier, settings: Settings) -> Generator[Run | Hole, None, None]:

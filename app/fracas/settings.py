@@ -50,6 +50,7 @@ class Settings(BaseSettings):
     models_dir: Path | None = None
     encoder_dir: Path | None = None
     policies: Path | None = None
+    previews: Annotated[Literal["clips", "stills", "none"], BeforeValidator(str.lower)] = "clips"
     threads: PositiveInt = Field(default_factory=_usable_cores)
     log_level: Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR"], BeforeValidator(str.upper)] = "INFO"
 

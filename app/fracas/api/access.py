@@ -12,7 +12,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from fracas.api.problems import problem_response
 from fracas.errors import ForbiddenError, FracasError, UnauthorizedError
-from fracas.jobs.job import Problem
+from fracas.problem import Problem
 from fracas.settings import Settings
 
 OPEN_PATHS = re.compile(r"/|/healthz|/readyz|/static/.*")

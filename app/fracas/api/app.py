@@ -11,7 +11,7 @@ from fracas.api import problems
 from fracas.api.access import AccessControl
 from fracas.api.observation import Observation
 from fracas.api.parameters import refuse_unknown_parameters
-from fracas.api.routes import analyze, jobs, operations, review, titles
+from fracas.api.routes import analyze, caller, jobs, operations, previews, review, titles
 from fracas.api.service import Service
 
 STATIC = Path(__file__).with_name("static")
@@ -33,7 +33,7 @@ def create_app(service: Service, *, api: bool) -> FastAPI:
     app.add_middleware(AccessControl, settings=service.settings)
     app.add_middleware(Observation)
     if api:
-        for routes in (analyze, jobs, titles, review):
+        for routes in (analyze, jobs, titles, review, previews, caller):
             app.include_router(routes.router, dependencies=[Depends(refuse_unknown_parameters)])
         app.mount("/static", StaticFiles(directory=STATIC))
 

@@ -11,8 +11,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from fracas.api.problems import CLIENT_WENT_AWAY, problem_response
 from fracas.errors import explained
-from fracas.jobs.job import Problem
 from fracas.logs import log_context
+from fracas.problem import Problem
 
 REQUESTS = Counter("fracas_http_requests", "HTTP requests.", ["method", "route", "status"])
 LATENCY = Histogram(
@@ -38,6 +38,9 @@ class Observation:
             if message["type"] == "http.response.start":
                 status = message["status"]
                 MutableHeaders(scope=message).update({"X-Request-ID": request_id, "X-Content-Type-Options": "nosniff"})
+                MutableHeaders(scope=message).setdefault(
+                    "Cache-Control", "no-cache"
+                )  # or old scripts outlive an upgrade
             await send(message)
 
         with log_context(request_id=request_id):

@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from fracas.errors import FracasError, InvalidRequestError
-from fracas.jobs.job import Problem
+from fracas.problem import Problem
 
 MEDIA_TYPE = "application/problem+json"
 HEADERS = {

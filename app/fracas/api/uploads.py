@@ -127,5 +127,5 @@ async def receive_upload(request: Request, path: Path, settings: Settings) -> Up
             "The multipart body is cut short or has no field named `file`. Send -F file=@film.mp4."
         )
     if not upload.size:
-        raise EmptyFileError("The file is empty. Send the video as the body or as the multipart field `file`.")
+        raise EmptyFileError("The file is empty. Check that it was copied in full.")
     return upload

@@ -1,6 +1,5 @@
 """The process that fetches, decodes and scores. It reads requests on standard input and answers in JSON lines."""
 
-import hashlib
 import json
 import logging
 import os
@@ -19,14 +18,14 @@ from pydantic import BaseModel
 
 from fracas.analysis.analyzer import Analyzer
 from fracas.analysis.scoring import score
-from fracas.analysis.thumbnails import Thumbnails
 from fracas.errors import explained
 from fracas.files import printable
 from fracas.jobs.analysis_process import Result
+from fracas.jobs.keepsakes import Keepsakes
 from fracas.model.folder import load_model
 from fracas.settings import Settings
 from fracas.signals.likeness import Likeness
-from fracas.signals.measurements import Measurements, load_measurements, save_measurements
+from fracas.signals.measurements import Measurements, load_measurements
 from fracas.sources.source import Source
 from fracas.storage.results import Results
 from fracas.storage.shelves import shelf_of
@@ -37,6 +36,7 @@ class Request(BaseModel):
     source: Source | None = None
     video_id: str | None = None  # whose stored measurements to score; with neither, the model is only loaded
     results: Path | None = None  # a folder for what a job keeps of the source
+    with_clips: bool = True
 
 
 def _listen(messages: "SimpleQueue[dict[str, Any]]") -> None:
@@ -86,22 +86,20 @@ def main() -> None:
 
 def _analyse(analyzer: Analyzer, request: Request, on_progress: Callable[[float], None]) -> Result:
     assert request.source
-    thumbnails, started = Thumbnails(), time.perf_counter()
+    source, started = request.source, time.perf_counter()
     with (
         tempfile.TemporaryDirectory(dir=request.results, ignore_cleanup_errors=True) as scratch,
-        request.source.open(Path(scratch), analyzer.settings) as footage,
+        source.open(Path(scratch), analyzer.settings) as video,
     ):
         download_seconds = time.perf_counter() - started
-        measure = partial(analyzer.measure, footage, on_progress=on_progress, expectations=request.source.expectations)
-        measured = measure(on_stretch=thumbnails.see, also=[Likeness()]) if request.results else measure()
-    result = _score(analyzer, measured, printable(request.source.name))
-    result.stage_seconds["download"] = download_seconds
-    if request.results:
-        signals = (signal.name for signal in analyzer.model.recipe.used_signals)
-        save_measurements(measured.only(signals), request.results / "measurements.zip")
-        save_measurements(measured.only([Likeness.name]), request.results / "likeness.zip")
-        thumbnails.save(result.report, request.results / "thumbnails.zip")
-        result.picture_digest = hashlib.sha256(measured.tracks[Likeness.name].rows.data).hexdigest()
+        keepsakes = request.results and Keepsakes(request.results, analyzer.settings, with_clips=request.with_clips)
+        measure = partial(analyzer.measure, video, on_progress=on_progress, expectations=source.expectations)
+        measured = measure(on_stretch=keepsakes.see, also=[Likeness()]) if keepsakes else measure()
+        result = _score(analyzer, measured, printable(source.name))
+        result.stage_seconds["download"], started = download_seconds, time.perf_counter()
+        if keepsakes:
+            result.picture_digest = keepsakes.save(video, measured, result.report)
+            result.stage_seconds["previews"] = time.perf_counter() - started
     return result
 
 

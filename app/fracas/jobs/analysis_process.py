@@ -43,7 +43,13 @@ class AnalysisProcess:
         self._ask({"model": model}, on_wait)
 
     def analyze(
-        self, source: Source, model: str, *, on_progress: Callable[[float], None], results: Path | None = None
+        self,
+        source: Source,
+        model: str,
+        *,
+        on_progress: Callable[[float], None],
+        results: Path | None = None,
+        with_clips: bool = True,
     ) -> Result:
         """`on_progress` is called several times a second; if it raises, the analysis is stopped."""
         self.load(model, on_progress)  # outside the limits, since it may have to convert the encoder
@@ -53,7 +59,8 @@ class AnalysisProcess:
             self._check_limits(deadline)
             on_progress(share)
 
-        done = self._ask({"model": model, "source": source.model_dump(), "results": results and str(results)}, watch)
+        kept = {"results": results and str(results), "with_clips": with_clips}
+        done = self._ask({"model": model, "source": source.model_dump(), **kept}, watch)
         return Result.model_validate(done)
 
     def score(self, video_id: str, model: str, *, on_wait: Callable[[float], None]) -> Result:

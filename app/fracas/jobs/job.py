@@ -8,8 +8,9 @@ from datetime import UTC, datetime
 from pydantic import BaseModel, Field
 
 from fracas.analysis.report import Summary
-from fracas.errors import FracasError, NotFoundError
+from fracas.errors import NotFoundError
 from fracas.media.footage import Expectations
+from fracas.problem import Problem
 from fracas.sources.source import Source
 from fracas.storage.queues import JOB_QUEUE, WAITED_QUEUE
 from fracas.storage.tables import JobRow, Priority, SourceKind, Status, WebhookRow
@@ -18,26 +19,6 @@ from fracas.webhooks.outbox import Webhook
 
 ACTIVE = ("queued", "running")
 NO_SUCH_JOB = "There is no such job. It may have been deleted."
-PROBLEM_PREFIX = "urn:fracas:problem:"
-
-
-class Problem(BaseModel):
-    """RFC 9457."""
-
-    type: str = Field(examples=[f"{PROBLEM_PREFIX}empty-file"])
-    title: str = Field(examples=["Empty file"])
-    status: int = Field(examples=[422])
-    detail: str = Field(examples=["The file is empty. Check that it was copied or uploaded in full."])
-    retryable: bool = Field(description="Whether the same request may succeed later.")
-
-    @classmethod
-    def named(cls, code: str, status: int, detail: str, retryable: bool = False) -> "Problem":
-        title = code.replace("-", " ").capitalize()
-        return cls(type=PROBLEM_PREFIX + code, title=title, status=status, detail=detail, retryable=retryable)
-
-    @classmethod
-    def of(cls, error: FracasError) -> "Problem":
-        return cls.named(error.code, error.status, str(error), error.retryable)
 
 
 class Job(BaseModel):

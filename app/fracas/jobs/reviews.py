@@ -5,10 +5,11 @@ from collections.abc import Callable
 
 from fracas.analysis.outline import Ruling
 from fracas.analysis.report import Report, Shot, Verdict
+from fracas.analysis.scenes import ruled
 from fracas.errors import ConflictError, InvalidRequestError, NotFoundError
 from fracas.jobs.queries import get_job
 from fracas.jobs.store import JobStore
-from fracas.media.spans import Span
+from fracas.media.spans import Span, subtract
 from fracas.storage import Storage
 from fracas.storage.tables import JobRow
 from fracas.titles.decisions import FinalOutcome, SignOff
@@ -18,7 +19,7 @@ from fracas.titles.policy_store import policies_in_force
 from fracas.titles.reports import load_analysis, load_report
 from fracas.titles.store import existing, locked_title, stored_title
 from fracas.titles.title import Title
-from fracas.titles.verdicts import add_verdict, rulings_of
+from fracas.titles.verdicts import Mark, add_verdict, rulings_of
 
 MAX_OVERRUN_SECONDS = 1.0  # players and Fracas differ a little on where a video ends
 
@@ -67,7 +68,13 @@ def _change(jobs: JobStore, title_id: str, change: Callable[[Dossier], None]) ->
 
 
 def give_verdict(
-    jobs: JobStore, title_id: str, job_id: str | None, span: Span, verdict: Verdict | None, by: str
+    jobs: JobStore,
+    title_id: str,
+    job_id: str | None,
+    span: Span,
+    verdict: Verdict | None,
+    by: str,
+    seen: list[Ruling] | None = None,
 ) -> Title:
     """On that job's video, or else on the one in force. None withdraws what stands there."""
 
@@ -77,9 +84,20 @@ def give_verdict(
         start, end = round(span.start, 3), round(min(span.end, duration), 3)
         if start >= end or span.end > duration + MAX_OVERRUN_SECONDS:
             raise InvalidRequestError(f"start and end must rise, in seconds, within the video's {duration:.3f} s.")
+        if seen is not None:
+            _check_seen(dossier.standing(job.video_id), Span(start, end), verdict, seen)
         add_verdict(dossier.session, title_id, job.video_id, Span(start, end), verdict, by)
 
     return _change(jobs, title_id, add)
+
+
+def _check_seen(standing: list[Mark], span: Span, verdict: Verdict | None, seen: list[Ruling]) -> None:
+    for mark in standing:
+        if mark.verdict and mark.verdict != verdict and mark.start < span.end and mark.end > span.start:
+            undone = Span(max(mark.start, span.start), min(mark.end, span.end))
+            if any(subtract([undone], ruled(seen, mark.verdict))):
+                word = "violent" if mark.verdict == "violent" else "harmless"
+                raise ConflictError(f"Part of this has been marked {word} meanwhile, by {mark.by}.")
 
 
 def give_shot_verdict(jobs: JobStore, job_id: str, index: int, verdict: Verdict | None, by: str) -> Shot:

@@ -105,4 +105,6 @@ class Runner:
         if not needs_video(claim):
             return self.process.score(claim.video_id, claim.model_name, on_wait=on_progress)
         folder.mkdir()
-        return self.process.analyze(source_of(claim), claim.model_name, on_progress=on_progress, results=folder)
+        return self.process.analyze(
+            source_of(claim), claim.model_name, on_progress=on_progress, results=folder, with_clips=claim.waiter is None
+        )

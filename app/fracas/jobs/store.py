@@ -12,9 +12,10 @@ from sqlalchemy.orm import Session
 from fracas.errors import ConflictError, FracasError, NotFoundError
 from fracas.jobs import metrics
 from fracas.jobs.analysis_process import Result
-from fracas.jobs.job import ACTIVE, NO_SUCH_JOB, Job, NewJob, Problem, needs_video
+from fracas.jobs.job import ACTIVE, NO_SUCH_JOB, Job, NewJob, needs_video
 from fracas.jobs.queries import get_job
 from fracas.network.credentials import may_hold_credentials
+from fracas.problem import Problem
 from fracas.storage import Storage
 from fracas.storage.erasures import erase_ordered, order_erasure
 from fracas.storage.queues import JOB_QUEUE

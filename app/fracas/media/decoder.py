@@ -27,7 +27,7 @@ class Decoder:
         self._codecs = {stream.index: stream.codec_context for stream in streams}
         self.picture = next((each for each in container.streams.video if each.index == evidence.tracks.picture), None)
         if self.picture:
-            self._prepare_picture(self.picture)
+            prepare_picture(self.picture, settings)
 
     def frames(self) -> Iterator[tuple[int, float, av.VideoFrame | av.AudioFrame]]:
         """In the file's order, each after its stream's index and its time."""
@@ -57,23 +57,6 @@ class Decoder:
                 if isinstance(frame, av.VideoFrame):
                     last_picture = [frame]
                 yield index, time, frame
-
-    def _prepare_picture(self, stream: av.VideoStream) -> None:
-        codec, settings = stream.codec_context, self._settings
-        if "enc_key_id" in stream.metadata:
-            raise EncryptedError(ENCRYPTED)
-        if codec is None:
-            raise UndecodableError("The picture is encrypted, or in a codec that Fracas cannot decode. Send H.264.")
-        check_picture_size(codec.width, codec.height, settings)
-        codec.thread_type = "AUTO"
-        # Frame threads mostly wait for each other, so it takes two a core to fill it. Small frames gain too little.
-        threaded = settings.threads > 1 and codec.width * codec.height > SMALL_PICTURE_PIXELS
-        codec.thread_count = min(2 * settings.threads + 1, MAX_THREADS) if threaded else 1
-        codec.options = {"max_pixels": str(decoder_pixel_limit(settings))}
-        if codec.name == "hevc":
-            codec.options["err_detect"] = "explode"  # it would otherwise pass damaged frames on as whole
-        if codec.width * codec.height >= LARGE_PICTURE_PIXELS:
-            codec.options["skip_loop_filter"] = "all"  # the blocks it would smooth vanish when the frame is shrunk
 
     def _packets(self) -> Iterator[tuple[int, av.Packet | None]]:
         """The analysed streams' packets with their index, then None for each to flush its decoder."""
@@ -114,6 +97,24 @@ class Decoder:
     def _refuse(self, index: int, span: Span) -> None:
         self._evidence.clocks[index].refused.append(span)
         self._evidence.damage.append(span.start)
+
+
+def prepare_picture(stream: av.VideoStream, settings: Settings) -> None:
+    codec = stream.codec_context
+    if "enc_key_id" in stream.metadata:
+        raise EncryptedError(ENCRYPTED)
+    if codec is None:
+        raise UndecodableError("The picture is encrypted, or in a codec that Fracas cannot decode. Send H.264.")
+    check_picture_size(codec.width, codec.height, settings)
+    codec.thread_type = "AUTO"
+    # Frame threads mostly wait for each other, so it takes two a core to fill it. Small frames gain too little.
+    threaded = settings.threads > 1 and codec.width * codec.height > SMALL_PICTURE_PIXELS
+    codec.thread_count = min(2 * settings.threads + 1, MAX_THREADS) if threaded else 1
+    codec.options = {"max_pixels": str(decoder_pixel_limit(settings))}
+    if codec.name == "hevc":
+        codec.options["err_detect"] = "explode"  # it would otherwise pass damaged frames on as whole
+    if codec.width * codec.height >= LARGE_PICTURE_PIXELS:
+        codec.options["skip_loop_filter"] = "all"  # the blocks it would smooth vanish when the frame is shrunk
 
 
 def _repeats_picture(packet: av.Packet) -> bool:

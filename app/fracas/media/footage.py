@@ -71,11 +71,23 @@ class Supplier(Protocol):
     def open_file(self, address: str) -> AbstractContextManager[Footage]: ...
 
 
+@dataclass(frozen=True, slots=True)
+class Placement:
+    """Where a segment turned out to lie."""
+
+    segment: Segment
+    span: Span  # what a player shows of it
+    shift: float  # from its own timestamps to the player's clock
+    picture: int | None  # the streams that were analysed
+    sound: list[int]
+
+
 @dataclass(frozen=True)
 class Ladder:
     picture: list[Passage]
     sound: list[Passage]
     supplier: Supplier
+    placements: list[Placement] = field(default_factory=list)  # filled as it is read
 
 
 @contextmanager

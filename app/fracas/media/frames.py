@@ -108,12 +108,12 @@ class ColourConverter:
     def __init__(self) -> None:
         self._scaler = VideoReformatter()
 
-    def to_rgb(self, frame: Frame) -> np.ndarray:
-        """(height, width, 3) uint8, upright, at most COLOUR_SIZE on each side, in ordinary dynamic range."""
+    def to_rgb(self, frame: Frame, size: int = COLOUR_SIZE) -> np.ndarray:
+        """(height, width, 3) uint8, upright, at most `size` on each side, in ordinary dynamic range."""
         source, view = frame.source, frame.view
         assert source is not None
-        width = min(source.width, COLOUR_SIZE * (2 if view.packing == "beside" else 1))
-        height = min(source.height, COLOUR_SIZE * (2 if view.packing == "above" else 1))
+        width = min(source.width, size * (2 if view.packing == "beside" else 1))
+        height = min(source.height, size * (2 if view.packing == "above" else 1))
         rgb = colour.to_rgb(source, width, source.height if view.interlaced else height, self._scaler)
         if view.interlaced:  # where nothing moves, both fields together are sharper than one
             rgb = rgb[::2] if is_combed(rgb[..., 1]) else rgb

@@ -49,6 +49,7 @@ class LadderReading:
         picture, sound = self._picture, self._sound
         if not picture.tracks:
             raise UnreadableFileError(f"None of the picture's segments could be read. {picture.first_problem}".strip())
+        self._ladder.placements[:] = picture.placements + sound.placements
         lost = list(picture.lost)
         gaps = picture.gaps() + sound.gaps() + [Gap(*span, LOST_SOUND) for span in adding_up(unmixed)]
         if self._ladder.sound and self._ladder.sound[-1].start is None:  # HLS: only the other playlist shows a lost end

@@ -11,7 +11,7 @@ from fracas.errors import NoPictureError, NotVideoError
 from fracas.media.cadence import MAX_HOLD_SECONDS
 from fracas.media.container import open_container
 from fracas.media.file import MediaFile
-from fracas.media.footage import Footage, MissingPartError, Passage, Supplier
+from fracas.media.footage import Footage, MissingPartError, Passage, Placement, Supplier
 from fracas.media.frames import Frame
 from fracas.media.gaps import MIN_GAP_SECONDS, Gap, adding_up
 from fracas.media.limits import check_length
@@ -46,6 +46,7 @@ class Lane:
         self.cursor = 0.0  # where the next segment is due
         self.end, self.picture, self.size = 0.0, Span(0.0, 0.0), (0, 0)
         self.offsets: dict[int, float] = {}  # by passage, from its timestamps to the player's clock
+        self.placements: list[Placement] = []
         self.lost: list[Span] = []
         self.tracks: list[TrackInfo] = []
 
@@ -119,9 +120,10 @@ class Lane:
         finally:
             if file.failure:
                 raise file.failure
-        last_start = self.cursor - run.last.seconds
-        if run.opening.stamp is not None and run.last.stamp is not None:
-            last_start = start + run.last.stamp - run.opening.stamp
+        tracks, last_start = reading.evidence.tracks, start + run.taken[-1][1]
+        for segment, after, first, seconds in run.taken:
+            if span := _within(Span(start + after, start + after + seconds), self._shown(passage)):
+                self.placements.append(Placement(segment, span, start + after - first, tracks.picture, tracks.sound))
         if run.is_short:
             self._lose(passage, last_start + run.segment.seconds, "it is shorter than stated", since=last_start)
         elif last_start + run.last.seconds - self.cursor >= MIN_GAP_SECONDS:
@@ -149,10 +151,12 @@ class Lane:
             raise NoPictureError(f"The rendition {passage.rendition} does not hold what the manifest says.")
         return FileReading(footage, container, Tracks(picture, sound, tracks.foreign), self._settings)
 
-    def _play(self, reading: FileReading, shift: float, passage: Passage) -> Iterator[Frame | Sound]:
+    def _shown(self, passage: Passage) -> Span:
         """A player shows nothing outside the period, but the last one's end is too often rounded to go by."""
-        shown = Span(passage.period.start, inf if passage is self._passages[-1] else passage.period.end)
-        latest = self.picture.end - EDGE_SECONDS / 2
+        return Span(passage.period.start, inf if passage is self._passages[-1] else passage.period.end)
+
+    def _play(self, reading: FileReading, shift: float, passage: Passage) -> Iterator[Frame | Sound]:
+        shown, latest = self._shown(passage), self.picture.end - EDGE_SECONDS / 2
         for event in reading.events():
             event.time += shift
             if not shown.start - EDGE_SECONDS <= event.time < shown.end:

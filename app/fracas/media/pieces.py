@@ -28,7 +28,7 @@ class Piece:
 
 def look_at(header: bytes, content: bytes, kind: str, settings: Settings) -> Piece:
     """Raises MissingPartError if it is of no use, or would derail the segments after it."""
-    tags, content = _split_tags(content)
+    tags, content = split_tags(content)
     extents: dict[int, tuple[float, float]] = {}
     try:
         with open_container(MediaFile.of(header + content), settings, decodes=False) as container:
@@ -69,7 +69,7 @@ def _is_cut(content: bytes, format: str) -> bool:
     return format == "mpegts" and len(content) % PACKET_BYTES != 0
 
 
-def _split_tags(content: bytes) -> tuple[bytes, bytes]:
+def split_tags(content: bytes) -> tuple[bytes, bytes]:
     """Packed audio opens with ID3 tags, which a demuxer expects only at a file's start."""
     end = 0
     while content[end : end + 3] == b"ID3":

@@ -28,6 +28,7 @@ class Run:
         self.segment, piece = next(items)
         assert isinstance(piece, Piece)
         self.opening = self.last = piece
+        self.taken = [(self.segment, 0.0, piece.first, piece.seconds)]  # each with its start within the run
 
     @property
     def is_short(self) -> bool:
@@ -40,6 +41,10 @@ class Run:
             if piece.header != self.last.header or self._jumps_to(piece):
                 break
             (self.segment, _), self.last = next(self._items), piece
+            _, start, _, seconds = self.taken[-1]
+            stamped = piece.stamp is not None and self.opening.stamp is not None
+            start = (piece.stamp or 0) - (self.opening.stamp or 0) if stamped else start + seconds
+            self.taken.append((self.segment, start, piece.first, piece.seconds))
             yield piece.content
 
     def _jumps_to(self, piece: Piece) -> bool:

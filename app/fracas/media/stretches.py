@@ -41,8 +41,12 @@ class Stretch:
         return min(clear, key=lambda frame: abs(frame.time - (self.start + self.end) / 2))
 
     @cached_property
+    def uncropped_key_picture(self) -> np.ndarray:
+        return self.converter.to_rgb(self.key_frame)
+
+    @property
     def key_picture(self) -> np.ndarray:
-        return self.picture(self.key_frame)
+        return self.bars.crop(self.uncropped_key_picture)
 
     @cached_property
     def movements(self) -> list[Movement]:

@@ -8,7 +8,7 @@ from filelock import FileLock
 
 from fracas.settings import Settings
 
-RESULTS = ("thumbnails", "measurements", "likeness")  # each a folder of <video>.zip
+RESULTS = ("thumbnails", "measurements", "likeness", "previews")  # each a folder of <video>.zip
 RESERVE_PIECES, PIECE_BYTES = 8, 2**21
 FULL_BYTES = 2**20
 

@@ -47,10 +47,12 @@ class Analysis:
     gaps: list[Gap]
     thresholds: Thresholds
     duration: float
+    top_shot: int  # its index
 
     @classmethod
     def of(cls, report: Report) -> "Analysis":
-        return cls(Outline.of(report.windows or []), report.gaps, report.model.thresholds, report.video.duration)
+        outline, thresholds = Outline.of(report.windows or []), report.model.thresholds
+        return cls(outline, report.gaps, thresholds, report.video.duration, report.shots[0].index)
 
     def summary(self, rulings: Sequence[Ruling]) -> Summary:
         return summarise(self.outline.judged(rulings), self.gaps, self.thresholds)

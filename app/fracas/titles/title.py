@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from pydantic import BaseModel, Field
 
 from fracas.analysis.report import Advisory, Decision, Summary
+from fracas.problem import Problem
 from fracas.storage.tables import JobRow, Status, TitleRow, WebhookRow
 from fracas.titles.advisory import advise
 from fracas.titles.decisions import Case, FinalOutcome
@@ -37,6 +38,8 @@ class Title(BaseModel):
     reference: str | None
     name: str = Field(description="The latest video's.")
     status: Status = Field(description="The latest job's.")
+    progress: float = Field(description="The latest job's.")
+    error: Problem | None = Field(description="The latest job's.")
     job_id: str = Field(description="The latest job.")
     analysis_job_id: str | None = Field(description="The job whose analysis is in force.")
     model: ModelName = Field(description="Of the analysis in force, or else of the latest job.")
@@ -59,6 +62,8 @@ class Title(BaseModel):
             | {name: datetime.fromtimestamp(getattr(row, name), UTC) for name in ("created_at", "updated_at")}
             | {
                 "status": latest.status,
+                "progress": latest.progress,
+                "error": latest.error,
                 "model": ModelName(name=row.model_name, version=row.model_version),
                 "summary": case.findings and case.findings.summary,
                 "advisory": advise(case.findings) if case.findings and not case.unanalysed else None,

@@ -1,4 +1,4 @@
-"""Thumbnails, verdicts, sign-offs, and verdicts as labels."""
+"""Verdicts, sign-offs, and verdicts as labels."""
 
 from datetime import UTC, datetime
 from typing import Annotated
@@ -6,16 +6,16 @@ from typing import Annotated
 from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
+from fracas.analysis.outline import Ruling
 from fracas.analysis.report import Shot, Timed, Verdict
 from fracas.api.access import CallerName
 from fracas.api.rendering import attachment
 from fracas.api.routes.jobs import JobId
 from fracas.api.routes.titles import TitleId
 from fracas.api.service import Running
-from fracas.errors import NotFoundError
 from fracas.exports.tables import labels_csv
 from fracas.jobs import reviews
-from fracas.jobs.queries import get_job, job_row
+from fracas.jobs.queries import get_job
 from fracas.media.spans import Span
 from fracas.storage.tables import Text, TitleRow
 from fracas.titles import labels
@@ -34,10 +34,16 @@ class VerdictBody(BaseModel, extra="forbid"):
     verdict: Verdict | None = Field(description="null withdraws what stands there.")
 
 
-class RangeVerdictBody(VerdictBody):
+class RangeVerdict(VerdictBody):
     start: Seconds
     end: Seconds
+
+
+class RangeVerdictBody(RangeVerdict):
     job_id: SeenJob = None
+    seen: list[RangeVerdict] | None = Field(
+        None, description="The verdicts that the reviewer saw there. If this one would undo another, it gets 409."
+    )
 
 
 class SignOffBody(BaseModel, extra="forbid"):
@@ -64,7 +70,13 @@ class VerdictList(BaseModel):
 @router.post("/v1/titles/{id}/verdicts")
 def post_verdict(service: Running, title_id: TitleId, body: RangeVerdictBody, by: CallerName) -> Title:
     """Override the model over a range. The latest verdict stands where they overlap."""
-    return reviews.give_verdict(service.store, title_id, body.job_id, Span(body.start, body.end), body.verdict, by)
+    span = Span(body.start, body.end)
+    seen = (
+        None
+        if body.seen is None
+        else [Ruling(each.start, each.end, each.verdict) for each in body.seen if each.verdict]
+    )
+    return reviews.give_verdict(service.store, title_id, body.job_id, span, body.verdict, by, seen)
 
 
 @router.get("/v1/titles/{id}/verdicts")
@@ -85,17 +97,6 @@ def sign_off(service: Running, title_id: TitleId, by: CallerName, body: SignOffB
 @router.delete("/v1/titles/{id}/review")
 def withdraw_sign_off(service: Running, title_id: TitleId) -> Title:
     return reviews.withdraw_sign_off(service.store, title_id)
-
-
-@router.get(
-    "/v1/jobs/{id}/shots/{index}/thumbnail", response_class=Response, responses={200: {"content": {"image/jpeg": {}}}}
-)
-def get_thumbnail(service: Running, job_id: JobId, index: int) -> Response:
-    job = job_row(service.storage, job_id)
-    jpeg = job and service.storage.results.member("thumbnails", job.video_id, f"{index}.jpg")
-    if not jpeg:
-        raise NotFoundError("There is no such thumbnail. Only a succeeded job's shots with a picture have one.")
-    return Response(jpeg, media_type="image/jpeg", headers={"Cache-Control": "no-store"})
 
 
 @router.put("/v1/jobs/{id}/shots/{index}/verdict")

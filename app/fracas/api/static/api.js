@@ -1,6 +1,7 @@
 import { byId } from "./dom.js";
 
 const KEY = "fracas-key";
+const PATIENCE_MS = 45_000;
 let asking = null;
 
 function authorization() {
@@ -26,6 +27,8 @@ function askForKey() {
   return asking;
 }
 
+const passing = (message) => Object.assign(new Error(message), { passing: true });
+
 function refusal(status, body) {
   let message = `The service answered ${status}.`;
   try {
@@ -33,42 +36,63 @@ function refusal(status, body) {
   } catch {
     // A proxy's error page is not JSON.
   }
-  return Object.assign(new Error(message), { status });
+  return Object.assign(new Error(message), { status, passing: status >= 500 || status === 408 || status === 429 });
 }
 
-export async function call(path, { json, ...options } = {}) {
+// The body is read here too, so that an answer that breaks off counts as one that never came.
+export async function call(path, { json, signal, ...options } = {}) {
   for (;;) {
     const headers = { ...authorization(), ...(json && { "Content-Type": "application/json" }) };
-    const response = await fetch(path, { ...options, headers, body: json && JSON.stringify(json) }).catch((error) => {
-      throw error.name === "AbortError" ? error : new Error("The service cannot be reached.");
-    });
-    if (response.ok) return response;
-    if (response.status !== 401) throw refusal(response.status, await response.text());
-    await askForKey();
+    const patience = AbortSignal.any([AbortSignal.timeout(PATIENCE_MS), ...(signal ? [signal] : [])]);
+    let response, body;
+    try {
+      response = await fetch(path, { ...options, headers, signal: patience, body: json && JSON.stringify(json) });
+      body = await response.blob();
+    } catch {
+      signal?.throwIfAborted();
+      throw passing("The service cannot be reached.");
+    }
+    if (response.ok) return { body, headers: response.headers };
+    if (response.status !== 401) throw refusal(response.status, await body.text());
+    if (headers.Authorization === authorization().Authorization) await askForKey();
   }
 }
 
-export const getJson = async (path, options) => (await call(path, options)).json();
+export const getText = async (path, options) => (await call(path, options)).body.text();
+export const getJson = async (path, options) => JSON.parse(await getText(path, options));
+export const getObjectUrl = async (path, options) => URL.createObjectURL((await call(path, options)).body);
 
 // fetch cannot report an upload's progress.
-export function upload(file, model, onProgress) {
-  return new Promise((resolve, reject) => {
+function post(path, file, headers, onProgress, signal) {
+  return new Promise((resolve) => {
     const request = new XMLHttpRequest();
-    request.open("POST", `v1/jobs?${new URLSearchParams({ name: file.name, ...(model && { model }) })}`);
-    const headers = { ...authorization(), "Content-Type": "application/octet-stream" };
+    request.open("POST", path);
     for (const [name, value] of Object.entries(headers)) request.setRequestHeader(name, value);
     request.upload.onprogress = (event) => onProgress(event.loaded / (event.total || 1));
-    request.onerror = () => reject(new Error("The upload broke off. The file may be over a size limit."));
-    request.onload = () =>
-      request.status === 202 ? resolve(JSON.parse(request.response)) : reject(refusal(request.status, request.response));
+    request.onloadend = () => resolve(request);
+    signal.addEventListener("abort", () => request.abort());
     request.send(file);
   });
 }
 
+export async function upload(file, query, key, onProgress, signal) {
+  for (;;) {
+    const headers = { ...authorization(), "Content-Type": "application/octet-stream", "Idempotency-Key": key };
+    signal.throwIfAborted();
+    const { status, response } = await post(`v1/jobs?${new URLSearchParams(query)}`, file, headers, onProgress, signal);
+    signal.throwIfAborted();
+    if (status === 202) return JSON.parse(response);
+    if (status && status !== 401) throw refusal(status, response);
+    // A refusal in mid-upload can reach a browser as a broken connection, so ask what the matter is.
+    await call("v1/caller", { signal });
+    if (headers.Authorization === authorization().Authorization) throw passing("The upload broke off.");
+  }
+}
+
 export async function download(path, fallbackName) {
-  const response = await call(path);
-  const name = response.headers.get("Content-Disposition")?.split("''")[1];
-  const href = URL.createObjectURL(new Blob([await response.blob()], { type: "application/octet-stream" }));
+  const { body, headers } = await call(path);
+  const name = headers.get("Content-Disposition")?.split("''")[1];
+  const href = URL.createObjectURL(new Blob([body], { type: "application/octet-stream" }));
   Object.assign(document.createElement("a"), { href, download: name ? decodeURIComponent(name) : fallbackName }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

@@ -22,8 +22,23 @@ export function showView(id, title) {
   document.title = title ? `${title} · Fracas` : "Fracas";
 }
 
-export function showProblem(message) {
-  Object.assign(byId("problem"), { textContent: message, hidden: !message });
+export const button = (text, onclick) => element("button", { type: "button", onclick }, text);
+export const say = (where, text) => Object.assign(where, { textContent: text, hidden: !text });
+export const press = (buttons, value) => [...buttons].forEach((each) => (each.ariaPressed = each.value === value));
+
+// Rows are made again only if their data has changed, so that the focus and half-made clicks survive a refresh.
+export function showRows(list, items, makeRow) {
+  const known = new Map([...list.children].map((row) => [row.madeFrom, row]));
+  const focused = list.contains(document.activeElement) && document.activeElement.href;
+  const rows = items.map((item) => {
+    const madeFrom = JSON.stringify(item);
+    return known.get(madeFrom) ?? Object.assign(makeRow(item), { madeFrom });
+  });
+  const kept = new Set(rows);
+  for (const row of [...list.children]) if (!kept.has(row)) row.remove();
+  let next = list.firstElementChild;
+  for (const row of rows) row === next ? (next = next.nextElementSibling) : list.insertBefore(row, next);
+  if (focused) [...list.querySelectorAll("a")].find((link) => link.href === focused)?.focus({ preventScroll: true });
 }
 
 export function clock(seconds, decimals = 0) {
@@ -36,3 +51,6 @@ export function clock(seconds, decimals = 0) {
 export const range = ({ start, end }) => `${clock(start, 1)} – ${clock(end, 1)}`;
 export const length = (seconds) => (seconds < 60 ? `${seconds.toFixed(1)} s` : clock(seconds));
 export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+export const moment = (time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+export const randomId = () => crypto.getRandomValues(new Uint32Array(3)).join("-");
+export const parseClock = (text) => text.replace(",", ".").split(":").reduce((sum, part) => 60 * sum + Number(part.trim() || NaN), 0);

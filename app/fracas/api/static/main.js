@@ -1,24 +1,45 @@
-import { byId, showProblem } from "./dom.js";
-import { showHome } from "./home.js";
-import { showJob } from "./job.js";
+import { getJson } from "./api.js";
+import { byId } from "./dom.js";
+import { clearProblems, persistently, setProblem } from "./problems.js";
+import { queueAddress, showQueue } from "./queue.js";
+import { hasUnsaved } from "./saving.js";
+import { showTitle } from "./title.js";
+import { isUploading, sendFiles } from "./uploads.js";
 
 let leaving = new AbortController();
+let caller = null;
 
 // Each view gets a signal that ends its requests, timers and listeners when the user moves on.
-function route() {
+async function route() {
   leaving.abort();
-  leaving = new AbortController();
-  showProblem("");
+  const { signal } = (leaving = new AbortController());
+  clearProblems();
   byId("view").replaceChildren();
-  const id = location.hash.match(/^#\/jobs\/(\w+)$/)?.[1];
-  return id ? showJob(id, leaving.signal) : showHome(leaving.signal);
+  byId("back").href = queueAddress();
+  const [path, query] = location.hash.split(/\?(.*)/);
+  const [, kind, id] = path.match(/^#\/(jobs|titles)\/(\w+)$/) ?? [];
+  caller ??= await persistently(() => getJson("v1/caller", { signal }), signal);
+  document.body.classList.toggle("reviewer", caller.reviews_only);
+  if (kind === "jobs") {
+    const job = await persistently(() => getJson(`v1/jobs/${id}`, { signal }), signal);
+    location.replace(`#/titles/${job.title_id}`);
+  } else {
+    await (id ? showTitle(id, new URLSearchParams(query), signal) : showQueue(new URLSearchParams(query), signal));
+  }
 }
 
 addEventListener("unhandledrejection", (event) => {
-  event.preventDefault();
-  if (event.reason.name !== "AbortError") showProblem(event.reason.message);
+  if (event.reason.name === "AbortError" || event.reason.status) event.preventDefault();
+  if (event.reason.name === "AbortError") return;
+  setProblem("view", event.reason.status ? event.reason.message : "This page has failed. Reload it; no verdict is lost.");
 });
-// A file dropped beside its target would otherwise replace the page.
-for (const type of ["dragover", "drop"]) addEventListener(type, (event) => event.preventDefault());
+addEventListener("dragover", (event) => event.preventDefault());
+addEventListener("drop", (event) => {
+  event.preventDefault();
+  sendFiles(event.dataTransfer.files);
+});
+addEventListener("beforeunload", (event) => (isUploading() || hasUnsaved()) && event.preventDefault());
 addEventListener("hashchange", route);
+addEventListener("reroute", route);
+history.scrollRestoration = "manual";
 route();

@@ -1,65 +1,144 @@
-import { byId, clock } from "./dom.js";
+// Plays the film's own clock from whatever there is: a local copy, else a clip, else stills.
 
-export const localFiles = new Map(); // by job id, for as long as the page is open
-const LOOK_AHEAD_SECONDS = 0.05;
-const UNPLAYABLE =
-  "This browser cannot play that file's format. The ranking and the skip lists are not affected: " +
-  "download the mpv list to watch it with skips, or open an MP4 (H.264) copy here.";
+import { byId, clock, say } from "./dom.js";
+import { at, firstAfter } from "./spans.js";
+
+const [INTO_FRAME, CLIP_EDGE, RETRY_MS] = [0.005, 0.03, 3000];
+const UNPLAYABLE = "This browser cannot play that file's format, so the previews are shown. An MP4 (H.264) copy would play.";
+const SILENT = "This browser cannot play that file's sound. The preview clips have sound; close your copy to hear them.";
 
 export class Player {
-  skips = [];
+  time = 0;
+  playing = false;
+  local = null;
+  source = undefined; // the local copy, a clip, or null for stills
+  waiting = false; // for the video to load or seek; the clock stands still meanwhile
+  failedAt = new Map();
 
-  constructor(jobId, expected, onTime, signal) {
-    const video = (this.video = byId("video"));
-    const note = byId("player-note");
-    this.onTime = onTime;
-    this.preview = byId("preview");
-
-    const say = (text) => Object.assign(note, { textContent: text, hidden: !text });
-    const open = (file) => {
-      if (!file) return;
-      localFiles.set(jobId, file);
-      URL.revokeObjectURL(video.src);
-      video.src = URL.createObjectURL(file);
+  // `steer(time)` is asked at every frame, and returns where playback should be.
+  constructor(previews, facts, steer, onTime, signal) {
+    const [video, image, screen] = [byId("video"), byId("still"), byId("screen")];
+    Object.assign(this, { previews, facts, steer, onTime, video, image, screen, note: byId("player-note"), label: byId("source") });
+    video.onloadeddata = () => this.loaded();
+    video.onseeked = () => this.source && this.settle(false);
+    video.onerror = () => this.failed();
+    let last = performance.now();
+    const frame = (now) => {
+      if (signal.aborted) return;
+      if (this.playing && !this.waiting) this.advance(Math.min(Math.max(now - last, 0) / 1000, 0.2));
+      last = now;
+      requestAnimationFrame(frame);
     };
-    video.onerror = () => {
-      video.hidden = true;
-      say(UNPLAYABLE);
-    };
-    video.onloadedmetadata = () => {
-      if (!video.videoWidth) return video.onerror(); // it can play only the sound
-      video.hidden = false;
-      const differs = Number.isFinite(video.duration) && Math.abs(video.duration - expected.duration) > 2;
-      say(differs ? `This file runs ${clock(video.duration)}, the analysed one ${clock(expected.duration)}.` : "");
-    };
-    // timeupdate alone comes only four times a second, which would show the start of a skip.
-    const follow = () => {
-      this.keepUp();
-      if (!video.paused) requestAnimationFrame(follow);
-    };
-    video.onplay = follow;
-    video.ontimeupdate = video.onseeking = () => this.keepUp();
-    this.preview.onchange = () => this.keepUp();
-    byId("local").onchange = ({ target }) => open(target.files[0]);
-    addEventListener("drop", (event) => open(event.dataTransfer.files[0]), { signal });
-    signal.addEventListener("abort", () => URL.revokeObjectURL(video.src));
-    open(localFiles.get(jobId));
+    requestAnimationFrame(frame);
+    // No frames are drawn in a hidden tab, so nothing would keep playback in its place.
+    document.addEventListener("visibilitychange", () => document.hidden && this.setPlaying(false), { signal });
+    signal.addEventListener("abort", () => (video.pause(), this.local && URL.revokeObjectURL(this.local.url)));
   }
 
-  keepUp() {
-    const { video } = this;
-    const time = video.currentTime;
-    const inside = ([start, end]) => start - LOOK_AHEAD_SECONDS <= time && time < Math.min(end, video.duration) - 0.01;
-    const skip = this.preview.checked && this.skips.find(inside);
-    if (skip) video.currentTime = skip[1];
-    this.onTime(video.currentTime);
+  open(file) {
+    if (this.local) URL.revokeObjectURL(this.local.url);
+    this.local = file && { start: 0, end: Infinity, url: URL.createObjectURL(file) };
+    say(this.note, "");
+    byId("close-copy").hidden = !file;
+    this.seek(this.time);
   }
 
-  jumpTo(time) {
-    this.preview.checked = false; // or a flagged shot would be skipped at once
-    this.onTime(time);
-    if (this.video.hidden) return;
-    this.video.currentTime = time + 0.005; // past the rounding, onto the shot's own first frame
-    this.video.play().catch(() => {}); // a later jump interrupts an earlier play()
+  setPlaying(playing) {
+    this.playing = playing;
+    if (playing && this.time >= this.facts.duration) this.seek(0);
+    this.followPlaying();
+    this.onTime(this.time);
+  }
+
+  followPlaying() {
+    if (!this.playing || this.waiting || !this.source) this.video.pause();
+    else this.video.play().catch((error) => error.name === "NotAllowedError" && this.setPlaying(false));
+  }
+
+  advance(seconds) {
+    const { source, video } = this;
+    const ended = source && (video.ended || source.start + video.currentTime >= source.end - CLIP_EDGE);
+    let time = source ? Math.max(source.start + video.currentTime, this.time) : this.time + seconds;
+    if (ended) time = source === this.local ? this.facts.duration : Math.max(time, source.end);
+    const steered = this.steer(time);
+    if (steered !== time || ended || this.sourceAt(time) !== source) return this.seek(steered);
+    this.arrive(time);
+  }
+
+  sourceAt(time) {
+    const clip = at(this.previews.clips, time + CLIP_EDGE);
+    const usable = clip && !(performance.now() < this.failedAt.get(clip) + RETRY_MS);
+    return time >= this.facts.duration ? null : (this.local ?? (usable ? clip : null));
+  }
+
+  seek(time) {
+    this.time = Math.min(Math.max(time, 0), this.facts.duration);
+    const source = this.sourceAt(this.time);
+    if (source !== this.source) this.load(source);
+    else if (source && this.video.readyState && this.loadedSource === source) this.position();
+    this.arrive(this.time);
+  }
+
+  async load(source) {
+    [this.source, this.loadedSource, this.video.hidden] = [source, null, true];
+    this.settle(Boolean(source));
+    if (!source) return;
+    const url = source.url ?? (await this.previews.url(source));
+    if (this.source !== source) return;
+    if (!url) return this.failed();
+    [this.video.src, this.loadedSource] = [url, source];
+    const following = this.previews.clips[firstAfter(this.previews.clips, source.end)];
+    if (following) this.previews.url(following);
+  }
+
+  loaded() {
+    const { video, facts } = this;
+    if (!this.source || this.loadedSource !== this.source) return;
+    if (!video.videoWidth) return this.failed(); // it can play only the sound
+    if (this.source === this.local) {
+      const hasSound = video.mozHasAudio ?? video.captureStream?.().getAudioTracks().length !== 0;
+      const differs = Number.isFinite(video.duration) && Math.abs(video.duration - facts.duration) > 2;
+      const length = `This file runs ${clock(video.duration)}, the analysed one ${clock(facts.duration)}. It may be another video.`;
+      say(this.note, [differs && length, facts.has_audio && !hasSound && SILENT].filter(Boolean).join(" "));
+    }
+    this.position();
+  }
+
+  position() {
+    this.settle(true);
+    this.video.currentTime = Math.max(this.time - this.source.start, 0) + INTO_FRAME;
+  }
+
+  settle(waiting) {
+    this.waiting = waiting;
+    if (!waiting) this.video.hidden = !this.source || this.loadedSource !== this.source;
+    this.followPlaying();
+    this.showStill();
+  }
+
+  failed() {
+    if (!this.source) return;
+    if (this.source !== this.local) return this.failedAt.set(this.source, performance.now()), this.seek(this.time);
+    this.open(null);
+    say(this.note, UNPLAYABLE);
+  }
+
+  arrive(time) {
+    this.time = Math.min(time, this.facts.duration);
+    if (this.time === this.facts.duration) this.playing = false;
+    this.showStill();
+    this.onTime(this.time);
+  }
+
+  async showStill() {
+    const still = this.video.hidden ? at(this.previews.stills, this.time) : undefined;
+    const otherwise = this.time >= this.facts.duration ? "The end" : still ? "Stills only here" : "No picture here";
+    this.label.textContent = this.source ? (this.source === this.local ? "Your copy" : "Preview clip") : otherwise;
+    if (still === this.still) return;
+    [this.still, this.image.hidden] = [still, true];
+    const following = still && this.previews.stills[firstAfter(this.previews.stills, still.end)];
+    const url = still && (await this.previews.url(still));
+    if (url && this.still === still) Object.assign(this.image, { src: url, hidden: false });
+    if (following && !this.source) this.previews.url(following);
   }
 }

@@ -1,0 +1,204 @@
+// The player, the timeline and the scenes. The playhead is always inside the selection, so a verdict is on what is shown.
+
+import { byId, clock, length, parseClock, press, say, showRows } from "./dom.js";
+import { Player } from "./player.js";
+import { flaggedScenes, listScenes, sceneRow } from "./scenes.js";
+import { at, seconds, span, without } from "./spans.js";
+import { Timeline } from "./timeline.js";
+
+const [LOOK_AHEAD, LEAD_SECONDS, MIN_SECONDS] = [0.06, 2, 0.04];
+
+export class Desk {
+  mode = "loop"; // or "on", or "skips"
+  skips = [];
+  scenes = [];
+  flagged = [];
+  selection = span(0, 0); // with `scene` if it is one, or was made by moving one's edges
+  inPoint = null;
+  strongestFirst = false;
+
+  constructor(report, shots, previews, verdicts, signal) {
+    Object.assign(this, { report, shots, verdicts, duration: report.video.duration });
+    const onRange = (range, time, movesEdge) => this.setRange(range, time, movesEdge);
+    this.timeline = new Timeline(report, { onPick: (time) => this.goTo(time), onRange }, signal);
+    this.player = new Player(previews, report.video, (time) => this.steer(time), (time) => this.follow(time), signal);
+    this.listen();
+  }
+
+  listen() {
+    const { player, timeline } = this;
+    const nudge = (sign) => (event) => (player.setPlaying(false), this.goTo(player.time + sign * (event.shiftKey ? 0.1 : 1)));
+    const clicks = {
+      play: () => player.setPlaying(!player.playing),
+      earlier: nudge(-1),
+      later: nudge(1),
+      previous: () => this.step(-1),
+      next: () => this.step(1),
+      "set-in": () => this.markIn(),
+      "set-out": () => this.markOut(),
+      violent: () => this.judge("violent"),
+      harmless: () => this.judge("nonviolent"),
+      withdraw: () => this.judge(null),
+      undo: () => this.undo(),
+      reveal: () => this.reveal(byId("reveal").ariaPressed !== "true"),
+      "zoom-in": () => timeline.zoom(0.5),
+      "zoom-out": () => timeline.zoom(2),
+      strongest: () => ((byId("strongest").ariaPressed = this.strongestFirst = !this.strongestFirst), this.showScenes()),
+    };
+    for (const [id, onclick] of Object.entries(clicks)) byId(id).onclick = onclick;
+    for (const each of byId("modes").children) each.onclick = () => this.setMode(each.value);
+    for (const edge of ["start", "end"]) byId(edge).onchange = ({ target }) => this.typeEdge(edge, target);
+    this.reveal(false);
+    press(byId("modes").children, this.mode);
+  }
+
+  reveal(shown) {
+    byId("reveal").ariaPressed = shown;
+    byId("screen").classList.toggle("blurred", !shown);
+    this.player.video.muted = !shown;
+  }
+
+  setMode(mode) {
+    press(byId("modes").children, (this.mode = mode));
+    this.goTo(this.player.time);
+  }
+
+  setLevel(level) {
+    this.flagged = flaggedScenes(this.report, level);
+    this.timeline.show({ level });
+    this.showScenes();
+  }
+
+  setSkips(skips) {
+    this.timeline.show({ skips: (this.skips = skips) });
+    byId("skipped").textContent = `${length(seconds(skips))} will be skipped`;
+  }
+
+  showScenes() {
+    const { marks, history } = this.verdicts;
+    this.scenes = listScenes(this.flagged, this.report.gaps, marks, this.strongestFirst);
+    showRows(byId("scenes"), this.scenes, (scene) => sceneRow(scene, () => this.choose(scene)));
+    this.open = this.scenes.filter((scene) => scene.open).length;
+    byId("scene-count").textContent = this.scenes.length ? `${this.open} of ${this.scenes.length} not judged` : "None at this level";
+    byId("undo").disabled = !history.length;
+    this.timeline.show({ marks });
+    this.showSelection();
+  }
+
+  get sceneIndex() {
+    const { scene } = this.selection;
+    return scene ? this.scenes.findIndex((each) => each.start === scene.start && each.end === scene.end) : -1;
+  }
+
+  // What moving a scene's edges has left out of it.
+  get cutOff() {
+    const { scene } = this.selection;
+    return scene?.level && scene.level !== "unknown" ? without(scene, [this.selection]) : [];
+  }
+
+  showSelection() {
+    const [{ selection, cutOff }, row] = [this, byId("scenes").children[this.sceneIndex]];
+    for (const edge of ["start", "end"]) if (document.activeElement !== byId(edge)) byId(edge).value = clock(selection[edge], 2);
+    const hint = this.inPoint !== null ? "Out ends the range." : cutOff.length ? `Violent also clears the ${length(seconds(cutOff))} cut off.` : "";
+    say(byId("hint"), hint);
+    if (row === this.row) return;
+    this.row?.removeAttribute("aria-current");
+    row?.setAttribute("aria-current", "true");
+    this.row = row;
+  }
+
+  select(range, scene) {
+    this.selection = { ...span(range.start, range.end), scene };
+    this.showSelection();
+  }
+
+  choose(scene, playing = true) {
+    this.inPoint = null;
+    this.select(scene, scene);
+    this.timeline.fit(scene);
+    this.stepped = scene;
+    this.goTo(this.mode === "skips" ? scene.start - LEAD_SECONDS : scene.start);
+    this.player.setPlaying(playing);
+    const [list, row] = [byId("scenes"), this.row];
+    if (row) list.scrollTop = row.offsetTop - list.clientHeight / 2 + row.clientHeight / 2;
+  }
+
+  step(sign) {
+    const { scenes, player, stepped } = this;
+    const from = this.sceneIndex < 0 && (this.strongestFirst || this.mode === "skips") ? scenes.findIndex((each) => each.start === stepped?.start) : this.sceneIndex;
+    const nearest = sign > 0 ? scenes.find((each) => each.start > player.time) : scenes.findLast((each) => each.start < player.time);
+    const scene = from < 0 ? nearest : scenes[from + sign];
+    if (scene) this.choose(scene);
+  }
+
+  goTo(time) {
+    this.player.seek(this.pastSkip(Math.max(time, 0)));
+  }
+
+  pastSkip(time) {
+    const skip = this.mode === "skips" && (at(this.skips, time) ?? at(this.skips, time + LOOK_AHEAD));
+    return skip ? skip.end : time;
+  }
+
+  steer(time) {
+    const loops = this.mode === "loop" && this.inPoint === null;
+    return loops && time >= this.selection.end - LOOK_AHEAD / 2 ? this.selection.start : this.pastSkip(time);
+  }
+
+  follow(time) {
+    const { selection, inPoint } = this;
+    if (inPoint !== null) this.select({ start: Math.min(inPoint, time), end: Math.max(inPoint, time) });
+    else if (time < selection.start || time >= selection.end) this.selectAt(time);
+    this.timeline.showPlace(time, this.selection);
+    byId("time").textContent = `${clock(time, 1)} / ${clock(this.duration)}`;
+    byId("play").firstChild.textContent = this.player.playing ? "Pause " : "Play ";
+    const cues = Object.entries(at(this.report.windows, time)?.cues ?? {});
+    byId("cues").textContent = cues.map(([cue, score]) => `${cue.replaceAll("_", " ")} ${score?.toFixed(2) ?? "–"}`).join(" · ");
+  }
+
+  // The scene there, or else the part of the shot that is in no scene.
+  selectAt(time) {
+    const scene = at(this.flagged, time) ?? this.scenes.find((each) => each.start <= time && time < each.end);
+    const shot = at(this.shots, time);
+    this.select(scene ?? (shot && at(without(shot, this.flagged), time)) ?? span(time, time), scene);
+  }
+
+  setRange(range, time, movesEdge) {
+    if (range.end - range.start < MIN_SECONDS) return;
+    if (this.mode === "skips") press(byId("modes").children, (this.mode = "loop")); // a range must be seen to be judged
+    this.inPoint = null;
+    this.select(range, movesEdge ? this.selection.scene : undefined);
+    this.player.seek(Math.min(Math.max(time, this.selection.start), this.selection.end - 0.001));
+  }
+
+  typeEdge(edge, field) {
+    const time = Math.min(parseClock(field.value), this.duration);
+    const range = { ...this.selection, [edge]: time };
+    if (range.end <= range.start) Object.assign(range, edge === "start" ? { end: Math.min(time + 1, this.duration) } : { start: Math.max(time - 1, 0) });
+    field.blur();
+    if (time >= 0) this.setRange(range, time, range.start < this.selection.end && range.end > this.selection.start);
+    this.showSelection();
+  }
+
+  markIn() {
+    this.inPoint = this.player.time;
+    this.follow(this.player.time);
+  }
+
+  markOut() {
+    const { time } = this.player;
+    this.setRange(this.inPoint === null ? span(this.selection.start, time) : this.selection, time, false);
+  }
+
+  judge(verdict) {
+    if (this.inPoint !== null) this.markOut();
+    const { start, end } = this.selection;
+    const cleared = verdict === "violent" ? this.cutOff.map((each) => ({ ...each, verdict: "nonviolent" })) : [];
+    if (start < end) this.verdicts.give([...cleared, { start, end, verdict }]);
+  }
+
+  undo() {
+    const undone = this.verdicts.undo();
+    if (undone) this.setRange(undone, undone.start, false);
+  }
+}

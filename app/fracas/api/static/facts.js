@@ -1,0 +1,26 @@
+// A title's state and decisions, as both views show them.
+
+import { badge, element } from "./dom.js";
+
+export const isActive = (title) => title.status === "queued" || title.status === "running";
+export const needsPerson = (title) => !isActive(title) && Object.values(title.decisions).some((each) => each.decision === "review");
+
+export function stateBadges(title) {
+  const { status, summary } = title;
+  const badges = [];
+  if (status === "running") badges.push(badge(`analysing ${Math.round(100 * title.progress)}%`, "waiting"));
+  else if (status === "queued") badges.push(badge("waiting"));
+  else if (status !== "succeeded") badges.push(badge(`${status}: not analysed`, "unknown"));
+  if (title.advisory && summary.level !== "unknown") badges.push(badge(`level ${summary.level}`, summary.level));
+  if (title.advisory && !summary.complete) badges.push(badge("incomplete", "unknown"));
+  if (title.review) badges.push(badge(`signed off by ${title.review.by}`, "allow"));
+  if (title.lapsed_review) badges.push(badge("sign-off lapsed", "review"));
+  return badges;
+}
+
+export const decisionBadges = (title) =>
+  Object.entries(title.decisions).map(([policy, { decision, because }]) =>
+    Object.assign(badge(`${policy}: ${decision}`, decision), { title: because }),
+  );
+
+export const group = (children) => element("span", { className: "row" }, ...children);

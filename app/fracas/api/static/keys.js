@@ -1,0 +1,20 @@
+// A key does what the button that names it does.
+
+export function listenForKeys(signal) {
+  function target(event) {
+    if (event.altKey || event.target.closest?.("dialog, select, input[type=text]")) return null;
+    // On a layout without Latin letters, a key's place says which is meant.
+    const letter = /^[\x20-\x7e]$/.test(event.key) || !event.code.startsWith("Key") ? event.key : event.code.slice(3);
+    const name = { " ": "space", "=": "+" }[letter] ?? letter.toLowerCase();
+    if ((event.ctrlKey || event.metaKey) && name !== "z") return null;
+    return document.querySelector(`[data-key="${CSS.escape(name)}"]`);
+  }
+  function onKey(event) {
+    const button = target(event);
+    if (!button) return;
+    event.preventDefault(); // on the way up too, or Space would also click the button that has the focus
+    if (event.type === "keyup" || button.disabled || (event.repeat && !("repeats" in button.dataset))) return;
+    button.dispatchEvent(new MouseEvent("click", { shiftKey: event.shiftKey }));
+  }
+  for (const type of ["keydown", "keyup"]) addEventListener(type, onKey, { signal });
+}

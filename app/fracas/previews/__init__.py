@@ -1,0 +1,1 @@
+"""What a reviewer sees of a video that the service no longer has."""

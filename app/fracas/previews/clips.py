@@ -8,7 +8,7 @@ from fractions import Fraction
 
 import av
 import numpy as np
-from av.video.reformatter import ColorRange, VideoReformatter
+from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from fracas.media import colour
 from fracas.media.frames import ColourConverter, Frame
@@ -125,4 +125,6 @@ class _PictureWriter:
         if plain and not frame.turns and frame.view == View() and source.color_range != ColorRange.JPEG:
             return colour.scale(source, *self._size, "yuv420p", self._scaler, "BILINEAR")
         rgb = av.VideoFrame.from_ndarray(self._converter.to_rgb(frame, LONG_SIDE), "rgb24")
-        return self._scaler.reformat(rgb, *self._size, "yuv420p", dst_colorspace="ITU601", dst_color_range="MPEG")
+        return self._scaler.reformat(
+            rgb, *self._size, "yuv420p", dst_colorspace=Colorspace.ITU601, dst_color_range=ColorRange.MPEG
+        )

@@ -89,6 +89,14 @@ def s3(s3_server, monkeypatch):
     return s3_server
 
 
+@pytest.fixture
+def page(request):
+    from browsers import browser_page
+
+    with browser_page(getattr(request, "param", "Chromium")) as opened:
+        yield opened
+
+
 @pytest.fixture(params=["sqlite", "postgresql"])
 def database_url(request):
     return request.getfixturevalue("postgres").url if request.param == "postgresql" else ""

@@ -47,13 +47,13 @@ def fracas(*arguments, cwd=None, **settings):
 
 
 class Process:
-    def __init__(self, folder, *command, **settings):
+    def __init__(self, folder, *command, port=0, **settings):
         self.data = folder / "data"
         self.log_path = folder / f"{uuid.uuid4().hex}.log"
         defaults = {"data_dir": self.data, "model": "mm2013", "threads": 1, "worker_timeout_seconds": 5}
         defaults["policies"] = Path(__file__).with_name("policies.toml")
         with self.log_path.open("w") as log:
-            arguments = [*FRACAS, *(command or ["serve"]), "--port", "0"]
+            arguments = [*FRACAS, *(command or ["serve"]), "--port", str(port)]
             self.process = subprocess.Popen(arguments, stderr=log, env=environment(**defaults | settings))
         self.url = eventually(self._announced_url)
         keys = settings.get("api_keys")

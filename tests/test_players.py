@@ -1,19 +1,24 @@
 """Skip lists, judged by the frames that a real player shows."""
 
 import os
+import re
 import shutil
 import subprocess
+from urllib.parse import urlsplit
 
 import cv2
 import numpy as np
 import pytest
+from fastapi.staticfiles import StaticFiles
+from fastapi.testclient import TestClient
 
 import fracas
 import media
-from conftest import require
+from conftest import ROOT, require
 from fracas import errors
 from fracas.exports.formats import View, render_for_file
 from reports import report_of
+from servers import fracas as run
 
 FRAMES, SKIPPED = 150, range(50, 100)
 
@@ -76,3 +81,32 @@ def test_no_mpv_list_points_into_a_clock_that_starts_again(tmp_path, numbered):
     path.write_bytes(path.read_bytes() * 2)
     with pytest.raises(errors.InvalidRequestError, match="Remux"):
         render_for_file(fracas.analyze(path, "mm2013"), View(format="mpv"), path)
+
+
+def played(page):
+    """Play the video to its end, and give the edges of what was shown."""
+    return page.locator("video").evaluate(
+        """async video => {
+            await video.play();
+            await new Promise(resolve => video.addEventListener("ended", resolve));
+            const {played} = video;
+            return Array.from({length: played.length}, (_, i) => [played.start(i), played.end(i)]).flat();
+        }"""
+    )
+
+
+def test_the_html5_snippet_of_the_docs_skips(page, clip, tmp_path):
+    manual = (ROOT / "docs/skip-lists.md").read_text()
+    (tmp_path / "index.html").write_text(re.search(r"```html\n(.*?)```", manual, re.S)[1])
+    shutil.copy(clip, tmp_path / "film.mp4")
+    assert run("scan", tmp_path / "film.mp4", "--format", "vtt", "--sidecar", model="mm2013").returncode == 0
+    site = TestClient(StaticFiles(directory=tmp_path))
+
+    def serve(route):
+        answer = site.get(urlsplit(route.request.url).path, headers=route.request.headers)
+        route.fulfill(status=answer.status_code, headers=dict(answer.headers), body=answer.content)
+
+    page.route("**/*.{html,mp4,vtt}", serve)
+    page.goto("http://127.0.0.1:8000/index.html")
+    page.wait_for_function("document.querySelector('track').readyState === HTMLTrackElement.LOADED")
+    assert played(page) == pytest.approx([0, 3.5, 6.5, 8], abs=0.45)

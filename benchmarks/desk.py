@@ -56,9 +56,7 @@ def print_cost(film: Path, folder: Path) -> None:
     )
     flagged, unshown = (sum(span.seconds for span in spans) for spans in (scenes, subtract(scenes, clips)))
     size = (server.data / "previews" / f"{job_id}.zip").stat().st_size / 1e6 * 3600 / report["video"]["duration"]
-    print(
-        f"{film.name}: {without:.1f} s without, {seconds:.1f} s with ({seconds / without - 1:+.0%}); {size:.0f} MB an hour"
-    )
+    print(f"{film.name}: {without:.1f} s without, {seconds:.1f} s with ({seconds / without - 1:+.0%}); {size:.0f} MB/h")
     print(f"  clips show {flagged - unshown:.0f} of {flagged:.0f} flagged seconds")
 
 

@@ -4,7 +4,9 @@ import shutil
 from contextlib import contextmanager
 
 from playwright.sync_api import expect, sync_playwright
+from selenium import webdriver
 
+from buckets import find_tool
 from conftest import require
 
 expect.set_options(timeout=45_000)
@@ -12,18 +14,25 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 
 
 @contextmanager
-def browser_page(name="Chromium"):
+def browser_page():
+    program = require(shutil.which("chromium") or shutil.which("chromium-browser"), "Chromium")
     with sync_playwright() as playwright:
-        if name == "Chromium":
-            program = require(shutil.which("chromium") or shutil.which("chromium-browser"), name)
-            browser = playwright.chromium.launch(executable_path=program, args=QUIET)
-        else:
-            program = require(shutil.which("firefox-esr") or shutil.which("firefox"), name)
-            browser = playwright.firefox.launch(channel="moz-firefox", executable_path=program)
-        page = browser.new_context(viewport={"width": 1280, "height": 800}).new_page()
+        browser = playwright.chromium.launch(executable_path=program, args=QUIET)
+        page = browser.new_page(viewport={"width": 1280, "height": 800})
         faults, requests = [], []
         page.on("pageerror", lambda error: faults.append(error))
         page.on("request", lambda request: requests.append(request.url))
         yield page
         assert faults == []
         assert all(url.removeprefix("blob:").startswith("http://127.0.0.1:") for url in requests)
+
+
+def firefox():
+    """Through Selenium, since Playwright drives only its own build."""
+    options = webdriver.FirefoxOptions()
+    options.binary_location = require(shutil.which("firefox-esr") or shutil.which("firefox"), "Firefox")
+    options.add_argument("-headless")
+    driver = webdriver.Firefox(options, webdriver.FirefoxService(require(find_tool("geckodriver"), "geckodriver")))
+    driver.set_window_size(1280, 900)
+    driver.implicitly_wait(45)
+    return driver

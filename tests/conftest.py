@@ -90,10 +90,10 @@ def s3(s3_server, monkeypatch):
 
 
 @pytest.fixture
-def page(request):
+def page():
     from browsers import browser_page
 
-    with browser_page(getattr(request, "param", "Chromium")) as opened:
+    with browser_page() as opened:
         yield opened
 
 

@@ -2,8 +2,10 @@
 
 import pytest
 from playwright.sync_api import expect
+from selenium.webdriver import ActionChains
 
 import media
+from browsers import firefox
 from ladders import ffmpeg
 from servers import Process, eventually, outcomes
 
@@ -67,7 +69,6 @@ def download(page, name):
     return started.value.path().read_text()
 
 
-@pytest.mark.parametrize("page", ["Chromium", "Firefox"], indirect=True)
 def test_a_title_is_judged_without_its_file_and_signed_off(server, page, title, calm, tmp_path):
     following = server.analysed(media.damaged(calm, tmp_path / "cut.mkv", 0.7), name="following.mkv")
     video = page.locator("video")
@@ -93,6 +94,32 @@ def test_a_title_is_judged_without_its_file_and_signed_off(server, page, title, 
     server.http.delete(f"/v1/titles/{following}")
 
 
+def test_the_main_path_in_firefox(server, clip):
+    title = server.analysed(clip)
+    with firefox() as browser:
+
+        def find(selector):
+            return browser.find_element("css selector", selector)
+
+        def press(keys):
+            ActionChains(browser).send_keys(keys).perform()
+
+        browser.get(f"{server.url}/#/titles/{title}?level=medium")
+        find("dialog[open] input").send_keys("a\n")
+        video = find("video:not([hidden])")
+        press("p")
+        assert eventually(lambda: video.get_property("currentTime") > 4.5) and video.get_property("mozHasAudio")
+        find("#harmless").click()
+        press("z ")  # Space must not click that button again
+        eventually(lambda: find("#saved").text == "Saved" and video.get_property("paused"))
+        assert server.verdicts(title) == []
+        press("v")
+        eventually(lambda: find("#saved").text == "Saved")
+        find("#sign").click()
+        eventually(lambda: server.title(title)["review"])
+    assert server.verdicts(title) == [(4, 6, "violent")]
+
+
 def test_ranges_by_dragging_by_keys_and_by_a_scenes_edges_with_undo(server, page, title):
     page.keyboard.press("Space")
     drag(page, 4, 5)
@@ -111,7 +138,7 @@ def test_ranges_by_dragging_by_keys_and_by_a_scenes_edges_with_undo(server, page
     page.get_by_role("button", name="Violent V").dblclick()
     expect(page.locator("#saved")).to_have_text("Saved")
     assert [time for each in server.verdicts(title) for time in each[:2]] == pytest.approx([1, 3, 6.5, 7.6], abs=0.03)
-    page.get_by_label("End").fill("0:07")
+    page.get_by_label("End", exact=True).fill("0:07")
     page.keyboard.press("Enter")
     judged(page, "u")
     assert server.verdicts(title)[1] == (7, pytest.approx(7.6, abs=0.03), "violent")

@@ -1,6 +1,8 @@
 """Clips show the very footage that they claim to, within their limits."""
 
 import io
+import json
+import shutil
 import zipfile
 
 import av
@@ -9,6 +11,7 @@ import numpy as np
 import pytest
 
 import media
+from fracas.model.folder import SHIPPED
 from ladders import ffmpeg, package
 from servers import Process, problem
 
@@ -18,7 +21,13 @@ FIGHT = 7
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    settings = {"api_keys": "k", "media_roots": tmp_path_factory.getbasetemp()}
+    """Its model flags only the agitated shot, even at `low`."""
+    shutil.copytree(SHIPPED / "mm2013", model := tmp_path_factory.mktemp("models") / "picky")
+    manifest = json.loads((model / "manifest.json").read_text())
+    (model / "manifest.json").write_text(
+        json.dumps(manifest | {"thresholds": {"low": 0.45, "medium": 0.5, "high": 0.7}})
+    )
+    settings = {"model": model, "api_keys": "k", "media_roots": tmp_path_factory.getbasetemp()}
     process = Process(tmp_path_factory.mktemp("previews"), **settings)
     yield process
     process.stop()
@@ -36,7 +45,7 @@ def master(tmp_path_factory):
 
 
 def analysed(server, path):
-    job = server.ended(server.http.post("/v1/jobs", json={"path": str(path), "model": "default"}).json()["id"])
+    job = server.ended(server.http.post("/v1/jobs", json={"path": str(path)}).json()["id"])
     return f"/v1/jobs/{job['id']}/previews", server.report(job["id"], min_level="low").json()
 
 
@@ -59,7 +68,7 @@ def test_a_clip_holds_its_scene_with_sound_at_the_right_times(server, master, tm
     number, span = next(
         (n, each) for n, each in enumerate(index["clips"]) if each["start"] < 2 * FIGHT + 1 < each["end"]
     )
-    assert (span["start"] <= 2 * FIGHT - 1.9, span["end"] >= 2 * FIGHT + 3.9) == (True, True)
+    assert (span["start"], span["end"]) == pytest.approx((2 * FIGHT - 2, 2 * FIGHT + 4), abs=0.15)
     content = server.http.get(f"{path}/clips/{number}").content
     with av.open(io.BytesIO(content)) as clip:
         shown = [(span["start"] + each.time, shot_in(each.to_ndarray(format="rgb24"))) for each in clip.decode(video=0)]
@@ -97,7 +106,9 @@ def test_a_clock_that_starts_again_gets_no_clip_of_the_wrong_footage(server, mas
 def test_a_violent_film_stays_within_its_room(server, tmp_path):
     noise = np.random.default_rng(0)
     frames = [np.clip(each + noise.normal(0, 20, each.shape), 0, 255).astype(np.uint8) for each in media.turmoil(1, 2)]
-    job = server.ended(server.submit(media.looped(media.write(tmp_path / "a.mp4", frames), tmp_path / "b.mp4", 160)))
+    job = server.ended(
+        server.submit(media.looped(media.write(tmp_path / "a.mp4", frames), tmp_path / "b.mp4", 160), model="mm2013")
+    )
     stored = server.data / "previews" / f"{job['id']}.zip"
     assert stored.stat().st_size <= 40e6 * 320 / 3600
     assert "clips/0.mp4" in zipfile.ZipFile(stored).namelist()

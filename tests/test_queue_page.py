@@ -67,7 +67,7 @@ def test_the_view_is_in_the_address_and_stays_live_through_a_restart(start, page
     server.analysed(calm)
     page.goto(server.url)
     rows = page.locator("#titles li")
-    expect(rows.filter(has_text=name)).to_contain_text(re.compile("level high.*incomplete"))
+    expect(rows.filter(has_text=name)).to_contain_text(re.compile("level (medium|high).*incomplete"))
     expect(rows.locator("img")).to_have_count(2)
     page.get_by_label("Search").fill("ÉMI")
     page.get_by_label("Decision").select_option("block")

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from fracas.media.gaps import MIN_GAP_SECONDS
 from fracas.media.spans import Span
 from fracas.media.stretches import Stretch
 
@@ -19,7 +20,8 @@ class Stills:
 
     def see(self, stretch: Stretch) -> None:
         self.aspect = stretch.aspect
-        self.spans.append(Span(round(stretch.start, 3), round(stretch.end, 3)))
+        start = 0 if not self.spans and stretch.start < MIN_GAP_SECONDS else stretch.start  # as the first shot does
+        self.spans.append(Span(round(start, 3), round(stretch.end, 3)))
         self.images.append(self._encode(stretch.uncropped_key_picture[..., ::-1], LONG_SIDE))
 
     def fit_into(self, size: float) -> None:

@@ -3,6 +3,7 @@ import { byId } from "./dom.js";
 const KEY = "fracas-key";
 const PATIENCE_MS = 45_000;
 let asking = null;
+let keysEntered = 0;
 
 function authorization() {
   const key = sessionStorage.getItem(KEY);
@@ -20,6 +21,7 @@ function askForKey() {
     dialog.onclose = () => {
       if (byId("key").validity.valid) sessionStorage.setItem(KEY, byId("key").value.trim());
       asking = null;
+      keysEntered++;
       resolve();
     };
     dialog.showModal();
@@ -44,6 +46,7 @@ export async function call(path, { json, signal, ...options } = {}) {
   for (;;) {
     const headers = { ...authorization(), ...(json && { "Content-Type": "application/json" }) };
     const patience = AbortSignal.any([AbortSignal.timeout(PATIENCE_MS), ...(signal ? [signal] : [])]);
+    const before = keysEntered;
     let response, body;
     try {
       response = await fetch(path, { ...options, headers, signal: patience, body: json && JSON.stringify(json) });
@@ -54,7 +57,7 @@ export async function call(path, { json, signal, ...options } = {}) {
     }
     if (response.ok) return { body, headers: response.headers };
     if (response.status !== 401) throw refusal(response.status, await body.text());
-    if (headers.Authorization === authorization().Authorization) await askForKey();
+    if (before === keysEntered) await askForKey();
   }
 }
 
@@ -78,6 +81,7 @@ function post(path, file, headers, onProgress, signal) {
 export async function upload(file, query, key, onProgress, signal) {
   for (;;) {
     const headers = { ...authorization(), "Content-Type": "application/octet-stream", "Idempotency-Key": key };
+    const before = keysEntered;
     signal.throwIfAborted();
     const { status, response } = await post(`v1/jobs?${new URLSearchParams(query)}`, file, headers, onProgress, signal);
     signal.throwIfAborted();
@@ -85,7 +89,7 @@ export async function upload(file, query, key, onProgress, signal) {
     if (status && status !== 401) throw refusal(status, response);
     // A refusal in mid-upload can reach a browser as a broken connection, so ask what the matter is.
     await call("v1/caller", { signal });
-    if (headers.Authorization === authorization().Authorization) throw passing("The upload broke off.");
+    if (before === keysEntered) throw passing("The upload broke off.");
   }
 }
 

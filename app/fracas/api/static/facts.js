@@ -11,7 +11,8 @@ export function stateBadges(title) {
   if (status === "running") badges.push(badge(`analysing ${Math.round(100 * title.progress)}%`, "waiting"));
   else if (status === "queued") badges.push(badge("waiting"));
   else if (status !== "succeeded") badges.push(badge(`${status}: not analysed`, "unknown"));
-  if (title.advisory && summary.level !== "unknown") badges.push(badge(`level ${summary.level}`, summary.level));
+  const level = title.advisory && (["high", "medium", "low"].find((each) => summary.seconds_by_level[each]) ?? summary.level);
+  if (level && level !== "unknown") badges.push(badge(`level ${level}`, level));
   if (title.advisory && !summary.complete) badges.push(badge("incomplete", "unknown"));
   if (title.review) badges.push(badge(`signed off by ${title.review.by}`, "allow"));
   if (title.lapsed_review) badges.push(badge("sign-off lapsed", "review"));

@@ -123,17 +123,20 @@ def test_a_harmless_verdict_clears_nothing_that_nobody_saw(server, calm, tmp_pat
     if edit == "five frames":
         frames[75:80] = media.take(9, 0.2)
     elif edit == "a small object":
-        for frame in frames[70:90]:
+        for frame in frames[60:95]:
             frame[40:60, 80:110] = 255
     else:
         frames += media.take(9, 1)
     title_id, unseen = server.analysed(calm, reference=edit), 8.5 if edit == "a longer end" else 3.1
+    first = server.title(title_id)["job_id"]
     server.judge(title_id, 0, 8, "nonviolent")
     server.http.put(f"/v1/titles/{title_id}/review")
     server.analysed(media.write(tmp_path / "edit.mkv", frames, media.tone(len(frames) / 25)), reference=edit)
     applied = server.verdicts(title_id)
     assert [any(start < time < end for start, end, _ in applied) for time in (1, unseen, 6)] == [True, False, True]
     assert server.title(title_id)["review"] is None
+    server.judge(title_id, 2, 4, "violent", job_id=first)
+    assert ((2, 4, "violent") in server.verdicts(title_id)) == (edit != "a small object")
 
 
 def test_a_verdict_goes_to_the_video_that_the_reviewer_saw(server, calm, clip):

@@ -1,7 +1,9 @@
 """All that is stored of one title, read together: which analysis is in force, and which verdicts stand on what."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from functools import cached_property
+from operator import itemgetter
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
@@ -15,6 +17,7 @@ from fracas.titles.findings import Findings
 from fracas.titles.reports import load_analysis
 from fracas.titles.verdicts import Mark, marks_of, overlay, rulings_of
 
+FLASH_SECONDS = 1.25
 RECENT_VIDEOS = 5  # earlier ones whose jobs get later verdicts too
 
 
@@ -59,12 +62,20 @@ class Dossier:
     def differences(self, first_id: str, second_id: str) -> list[Span]:
         return [] if first_id == second_id else self._comparisons.get(frozenset((first_id, second_id)), EVERYWHERE)
 
+    def _stopping(self, mark: Mark, video_id: str) -> list[Span]:
+        """Where it does not carry over. A flash can look different in another encode, and must still be skipped."""
+        found = self.differences(mark.video_id, video_id)
+        near = found[
+            bisect_right(found, mark.start, key=itemgetter(1)) : bisect_left(found, mark.end, key=itemgetter(0))
+        ]
+        return [span for span in near if mark.verdict != "violent" or span.seconds > FLASH_SECONDS]
+
     def standing(self, video_id: str) -> list[Mark]:
         """Verdicts given on this video, or on another where it shows the same picture."""
 
         def bearing() -> Iterator[Mark]:
             for mark in self.marks:
-                if found := self.differences(mark.video_id, video_id):
+                if found := self._stopping(mark, video_id):
                     yield from map(mark.over, subtract([Span(mark.start, mark.end)], found))
                 else:
                     yield mark
@@ -79,10 +90,10 @@ class Dossier:
         current = self.in_force.video_id if self.in_force else ""
         pieces: list[Mark] = []
         for other in dict.fromkeys(mark.video_id for mark in self.marks if mark.video_id != current):
-            same = list(subtract(EVERYWHERE, self.differences(other, current)))
             for mark in self.standing(other):
                 if mark.video_id == other:
-                    pieces += map(mark.over, subtract([Span(mark.start, mark.end)], same))
+                    whole = [Span(mark.start, mark.end)]
+                    pieces += map(mark.over, subtract(whole, subtract(whole, self._stopping(mark, current))))
         return pieces
 
     def case(self) -> Case:

@@ -2,7 +2,7 @@
 
 import pytest
 from playwright.sync_api import expect
-from selenium.webdriver import ActionChains
+from selenium.webdriver import ActionChains, Keys
 
 import media
 from browsers import firefox
@@ -105,7 +105,7 @@ def test_the_main_path_in_firefox(server, clip):
             ActionChains(browser).send_keys(keys).perform()
 
         browser.get(f"{server.url}/#/titles/{title}?level=medium")
-        find("dialog[open] input").send_keys("a\n")
+        find("dialog[open] input").send_keys("a", Keys.ENTER)
         video = find("video:not([hidden])")
         press("p")
         assert eventually(lambda: video.get_property("currentTime") > 4.5) and video.get_property("mozHasAudio")

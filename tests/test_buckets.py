@@ -74,11 +74,19 @@ def test_what_a_test_server_cannot_be_made_to_do(start, clip, tiny, monkeypatch,
 
 def test_workers_with_no_common_folder_finish_a_queue_through_a_kill(s3, start, postgres, film, calm, tmp_path):
     def machine(name, *command):
-        return start(*command, data_dir=tmp_path / name, database_url=postgres.url, storage_url="s3://films/service")
+        return start(
+            *command,
+            data_dir=tmp_path / name,
+            database_url=postgres.url,
+            storage_url="s3://films/service",
+            s3_buckets="films",
+        )
 
     api, doomed = machine("api", "serve", "--no-worker"), machine("first", "worker")
     jobs = [api.submit(video, reference=video.name) for video in (film, calm)]
     api.under_way(jobs[0])
+    own = api.http.post("/v1/jobs", json={"url": f"s3://films/service/uploads/{jobs[1]}.accepted"})
+    assert problem(own) == (403, "forbidden")
     doomed.stop(signal.SIGKILL)
     machine("second", "worker")
     ended = [api.ended(job) for job in jobs]

@@ -189,6 +189,8 @@ def test_dash_passes_over_trick_play_and_descriptions(master, tmp_path):
         ("TS", "EXTINF:2", "EXTINF:20000", "too-large"),
         ("TS", "master", "elsewhere", "unreadable-file"),
         ("TS", "master1.ts", "file:///etc/hostname", "forbidden"),
+        ("TS", r"#EXTINF:2.0+,\nmaster1", "master1", "invalid-manifest"),
+        ("TS, sound apart", 'GROUP-ID="', 'GROUP-ID="other', "invalid-manifest"),
         ("TS, sound apart", "v0.m3u8", "master.m3u8", "invalid-manifest"),
         ("DASH timeline", "static", "dynamic", "live-stream"),
         ("DASH timeline", "<SegmentTemplate", "<ContentProtection/><SegmentTemplate", "encrypted"),
@@ -271,3 +273,41 @@ def test_expected_duration_and_audio_language_for_a_file(start, clip, tmp_path):
     assert server.http.post("/v1/analyze?expected_duration=8.9", content=video.read_bytes()).json()["gaps"] == []
     for params in ({"expected_duration": 5_400_000}, {"audio_language": "German"}):
         assert problem(server.http.post("/v1/jobs", content=b"x", params=params)) == (422, "invalid-request")
+
+
+@pytest.mark.parametrize(("form", "names"), [("TS", "master*.ts"), ("DASH timeline", "chunk-stream0*")])
+@pytest.mark.parametrize(("copied", "replaced"), [(0, 3), (1, 2)])
+def test_a_segment_that_belongs_elsewhere_is_a_gap(master, tmp_path, form, names, copied, replaced):
+    manifest = package(master, tmp_path, form)
+    segments = sorted(tmp_path.glob(names))
+    shutil.copy(segments[copied], segments[replaced])
+    report = analyze(manifest)
+    assert [*gaps_of(report), report.video.duration] == pytest.approx([2 * replaced, 2 * replaced + 2, 8], abs=0.15)
+
+
+@pytest.mark.parametrize(
+    ("change", "gap"), [("-an", [0, 2]), ("-bsf:v noise=drop=gte(n\\,15)", [0, 2]), ("-mpegts_start_pid 700", [])]
+)
+def test_a_segment_with_other_streams_than_the_rest(master, tmp_path, change, gap):
+    manifest, first = package(master, tmp_path, "TS"), tmp_path / "master0.ts"
+    ffmpeg("-i", first.rename(tmp_path / "old.ts"), "-c", "copy", "-copyts", "-muxdelay", 0, *change.split(), first)
+    report = analyze(manifest)
+    assert (gaps_of(report), report.video.has_audio) == (pytest.approx(gap, abs=0.15), True)
+
+
+def test_a_clock_that_wraps_is_no_gap(master, expected, tmp_path):
+    ffmpeg("-i", master, "-c", "copy", "-output_ts_offset", 95439, *FORMS["TS"].split(), cwd=tmp_path)
+    assert_alike(analyze(tmp_path / "master.m3u8"), expected)
+
+
+@pytest.mark.parametrize(
+    ("options", "gaps"), [("-movflags dash+frag_keyframe", []), ("-ss 4 -output_ts_offset 4", [0, 4])]
+)
+def test_a_dash_file_is_read_whole_and_must_start_on_time(master, tmp_path, options, gaps):
+    ffmpeg("-i", master, "-an", *options.split(), "-g", 50, picture := tmp_path / "v.mp4")
+    indices = [box for box in boxes(picture.read_bytes()) if box.kind == b"sidx"]
+    base = f'<SegmentBase indexRange="{indices[0].start}-{indices[0].end - 1}"/>' if indices else ""
+    offered = f'<Representation contentType="video"><BaseURL>v.mp4</BaseURL>{base}</Representation>'
+    offered = f"<AdaptationSet>{offered}</AdaptationSet>"
+    (tmp_path / "a.mpd").write_text(f'<MPD mediaPresentationDuration="PT8S"><Period>{offered}</Period></MPD>')
+    assert gaps_of(analyze(tmp_path / "a.mpd")) == pytest.approx(gaps, abs=0.15)

@@ -8,7 +8,6 @@ from math import inf
 from av.container import InputContainer
 
 from fracas.errors import NoPictureError, NotVideoError
-from fracas.media.cadence import MAX_HOLD_SECONDS
 from fracas.media.container import open_container
 from fracas.media.file import MediaFile
 from fracas.media.footage import Footage, MissingPartError, Passage, Placement, Supplier
@@ -16,6 +15,7 @@ from fracas.media.frames import Frame
 from fracas.media.gaps import MIN_GAP_SECONDS, Gap, adding_up
 from fracas.media.limits import check_length
 from fracas.media.losses import LOST_SOUND, MAX_BROADCAST_OVERHANG_SECONDS, MAX_OVERHANG_SECONDS
+from fracas.media.placing import PassageClock, Place
 from fracas.media.reading import FileReading, Sound, open_film
 from fracas.media.runs import Hole, Run, runs_of
 from fracas.media.spans import Span, subtract
@@ -23,7 +23,6 @@ from fracas.media.streamed import StreamedFile
 from fracas.media.tracks import TrackInfo, Tracks, choose_tracks
 from fracas.settings import Settings
 
-MAX_SLIP_SECONDS = 3.0  # between timestamps and the manifest, beyond which the timestamps are on another clock
 EDGE_SECONDS = 0.05
 AVERAGE_SLACK_SECONDS = 1.0  # at a period's end, where segments have no exact lengths
 
@@ -67,17 +66,40 @@ class Lane:
     def events(self) -> Generator[Frame | Sound, None, None]:
         for number, passage in enumerate(self._passages):
             self.cursor = self.cursor if passage.start is None else passage.start
-            if passage.whole_file:
-                yield from self._read_whole(number, passage)
-            else:
-                with closing(runs_of(passage, self._kind, self._supplier, self._settings)) as runs:
-                    for run in runs:
-                        if isinstance(run, Hole):
-                            self._lose(passage, self.cursor + run.seconds, run.cause)
-                        else:
-                            yield from self._read_run(number, passage, run)
+            yield from self._read_whole(number, passage) if passage.whole_file else self._read_runs(number, passage)
             if passage.start is not None and passage.period.end - self.cursor > self._slack(passage):
                 self._lose(passage, passage.period.end, "the period goes on")
+
+    def _read_runs(self, number: int, passage: Passage) -> Iterator[Frame | Sound]:
+        led = self._leader.offsets.get(number) if self._leader and passage.start is None else passage.offset
+        clock, final = PassageClock(passage, led), next(iter(self._passages[-1].segments[::-1]), None)
+        sounded: dict[bool, list[Span]] = {True: [], False: []}
+        with closing(runs_of(passage, final, self._kind, self._supplier, self._settings)) as runs:
+            for run in runs:
+                if isinstance(run, Hole):
+                    self._lose(passage, self.cursor + run.seconds, run.cause)
+                    continue
+                is_first = clock.offset is None
+                place = clock.place(run, self.cursor, self.picture.end if self._kind == "video" else self.end)
+                if clock.offset is not None:
+                    self.offsets[number] = clock.offset
+                if not (is_first and self._kind == "audio"):  # sound may start late
+                    self._go_to(place, passage)
+                has_sound = yield from self._read_run(passage, run, place.start)
+                sounded[has_sound].append(Span(place.start, self.end))
+        if sounded[True]:
+            self._gaps += [Gap(*span, LOST_SOUND) for span in adding_up(sounded[False])]
+
+    def _go_to(self, place: Place, passage: Passage) -> None:
+        if place.start - place.due >= MIN_GAP_SECONDS:
+            self._lose(passage, place.start, "the timestamps jump")
+        elif not passage.exact and place.start < self.cursor:  # what is missing before it was shorter than the average
+            self._holes = [
+                replace(each, end=min(each.end, place.start)) for each in self._holes if each.start < place.start
+            ]
+            self.lost = list(subtract(self.lost, [Span(place.start, inf)]))
+        if place.stray:
+            self._holes.append(Gap(*place.stray, "A segment's timestamps show that it belongs elsewhere."))
 
     def _slack(self, passage: Passage) -> float:
         """A period lasts as long as its longest track."""
@@ -103,13 +125,19 @@ class Lane:
             ):
                 reading = self._reading(footage, container, tracks, passage)
                 self.offsets[number] = passage.offset or 0.0
-                yield from self._play(reading, reading.evidence.origin + self.offsets[number], passage)
+                start = reading.evidence.origin + self.offsets[number]
+                if start - self.cursor >= (
+                    MIN_GAP_SECONDS if self._kind == "video" else MAX_BROADCAST_OVERHANG_SECONDS
+                ):
+                    self._lose(passage, start, "the file starts late")
+                yield from self._play(reading, start, passage)
         except (MissingPartError, NotVideoError) as error:
             cause = str(error) if isinstance(error, MissingPartError) else "it is not video or sound"
             self._lose(passage, self.cursor + segment.seconds, cause)
 
-    def _read_run(self, number: int, passage: Passage, run: Run) -> Iterator[Frame | Sound]:
-        start, opening = self._place(number, passage, run), MediaFile.of(run.opening.header + run.opening.content)
+    def _read_run(self, passage: Passage, run: Run, start: float) -> Generator[Frame | Sound, None, bool]:
+        """Returns whether it had sound."""
+        opening = MediaFile.of(run.opening.header + run.opening.content)
         with open_container(opening, self._settings) as container:
             tracks = choose_tracks(container, opening, self._language)
         file = StreamedFile(run.contents())
@@ -122,27 +150,14 @@ class Lane:
                 raise file.failure
         tracks, last_start = reading.evidence.tracks, start + run.taken[-1][1]
         for segment, after, first, seconds in run.taken:
-            if span := _within(Span(start + after, start + after + seconds), self._shown(passage)):
+            if span := _within(Span(start + after - run.opening.lead, start + after + seconds), self._shown(passage)):
                 self.placements.append(Placement(segment, span, start + after - first, tracks.picture, tracks.sound))
         if run.is_short:
+            self.cursor = min(self.cursor, last_start + run.last.seconds)
             self._lose(passage, last_start + run.segment.seconds, "it is shorter than stated", since=last_start)
         elif last_start + run.last.seconds - self.cursor >= MIN_GAP_SECONDS:
             self._lose(passage, last_start + run.last.seconds, "it cannot be decoded")
-
-    def _place(self, number: int, passage: Passage, run: Run) -> float:
-        """Where the run starts: by its timestamps, as long as they fit the manifest."""
-        stamp, follows = run.opening.stamp, number in self.offsets
-        if stamp is None:
-            return self.cursor
-        led = self._leader.offsets.get(number) if self._leader and passage.start is None else passage.offset
-        offset, slip = self.offsets.get(number, led), max(MAX_SLIP_SECONDS, 0 if passage.exact else run.segment.seconds)
-        earliest = self.end - MIN_GAP_SECONDS if follows else self.cursor - slip
-        if offset is None or not earliest <= stamp + offset <= self.cursor + (MAX_HOLD_SECONDS if follows else slip):
-            offset = self.cursor - stamp
-        self.offsets[number] = offset
-        if stamp + offset - self.cursor >= MIN_GAP_SECONDS and (follows or self._kind == "video"):
-            self._lose(passage, stamp + offset, "the timestamps jump")
-        return stamp + offset
+        return bool(tracks.sound)
 
     def _reading(self, footage: Footage, container: InputContainer, tracks: Tracks, passage: Passage) -> FileReading:
         sound = tracks.sound[:1] if self._kind == "audio" or passage.with_sound else []

@@ -21,8 +21,11 @@ TS_TICKS_PER_SECOND = 90_000
 class Piece:
     header: bytes
     content: bytes
-    first: float  # the earliest timestamp that a demuxer sees in it
-    seconds: float
+    streams: tuple[tuple[object, ...], ...]
+    first: float  # the earliest timestamp of its picture, or of its sound if that is what it is for
+    seconds: float  # of that
+    lead: float  # by which another stream starts earlier
+    longest: float  # of any stream
     stamp: float | None  # that moment on the clock that it shares with other renditions
 
 
@@ -34,6 +37,7 @@ def look_at(header: bytes, content: bytes, kind: str, settings: Settings) -> Pie
         with open_container(MediaFile.of(header + content), settings, decodes=False) as container:
             format, streams = format_name(container), [*container.streams.video, *container.streams.audio]
             kinds = {stream.index: stream.type for stream in streams}
+            listed = tuple((each.id, each.type, each.codec_context and each.codec_context.name) for each in streams)
             for packet in readable_packets(container):
                 if packet.stream_index in kinds and (time := packet_seconds(packet)) is not None:
                     first, last = extents.get(packet.stream_index, (time, time))
@@ -42,11 +46,12 @@ def look_at(header: bytes, content: bytes, kind: str, settings: Settings) -> Pie
         raise MissingPartError("it is not video or sound") from None
     if _is_cut(content, format):
         raise MissingPartError("it is cut short")
-    if not any(kinds[index] == kind for index in extents):
+    if not (own := [extents[index] for index in extents if kinds[index] == kind]):
         raise MissingPartError(f"it holds no {'picture' if kind == 'video' else 'sound'}")
-    first = min(first for first, _ in extents.values())
+    first, last = max(own, key=lambda extent: extent[1] - extent[0])
+    lead, longest = first - min(a for a, _ in extents.values()), max(b - a for a, b in extents.values())
     stamp = first if format in ("mov", "mpegts", "matroska") else _packed_stamp(tags)
-    return Piece(header, content, first, max(last - first for first, last in extents.values()), stamp)
+    return Piece(header, content, listed, first, last - first, lead, longest, stamp)
 
 
 def without_index(header: bytes) -> bytes:

@@ -23,8 +23,10 @@ class Hole:
 class Run:
     """It takes its pieces from the passage as the demuxer asks for them."""
 
-    def __init__(self, items: "peekable[tuple[Segment, Piece | Hole]]", exact: bool) -> None:
-        self._items, self._exact = items, exact
+    def __init__(
+        self, items: "peekable[tuple[Segment, Piece | Hole]]", passage: Passage, final: Segment | None
+    ) -> None:
+        self._items, self._passage, self._final = items, passage, final
         self.segment, piece = next(items)
         assert isinstance(piece, Piece)
         self.opening = self.last = piece
@@ -33,12 +35,13 @@ class Run:
     @property
     def is_short(self) -> bool:
         """Whether its last segment so far holds less than the manifest states."""
-        return self._exact and self.segment.seconds - self.last.seconds > MIN_GAP_SECONDS + ROUNDING_SECONDS
+        held = self.last.longest if self.segment is self._final else self.last.seconds  # sound may outlast a film
+        return self._passage.exact and self.segment.seconds - held > MIN_GAP_SECONDS + ROUNDING_SECONDS
 
     def contents(self) -> Iterator[bytes]:
         yield from (self.opening.header, self.opening.content)
         while self._items and not self.is_short and isinstance(piece := self._items.peek()[1], Piece):
-            if piece.header != self.last.header or self._jumps_to(piece):
+            if (piece.header, piece.streams) != (self.last.header, self.last.streams) or self._jumps_to(piece):
                 break
             (self.segment, _), self.last = next(self._items), piece
             _, start, _, seconds = self.taken[-1]
@@ -53,8 +56,10 @@ class Run:
         return piece.stamp <= self.last.stamp or piece.stamp - self.last.stamp - self.last.seconds >= MIN_GAP_SECONDS
 
 
-def runs_of(passage: Passage, kind: str, supplier: Supplier, settings: Settings) -> Generator[Run | Hole, None, None]:
-    """Each run must be read before the next is asked for."""
+def runs_of(
+    passage: Passage, final: Segment | None, kind: str, supplier: Supplier, settings: Settings
+) -> Generator[Run | Hole, None, None]:
+    """`final` is the whole video's last segment. Each run must be read before the next is asked for."""
     headers: dict[Part | None, bytes | MissingPartError] = {None: b""}
 
     def piece_of(segment: Segment) -> Piece | Hole:
@@ -79,4 +84,4 @@ def runs_of(passage: Passage, kind: str, supplier: Supplier, settings: Settings)
                 next(items)
                 yield item
             else:
-                yield Run(items, passage.exact)
+                yield Run(items, passage, final)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from types_boto3_s3 import S3Client
 
 CONNECTIONS = 16
+OWN_NAMES = r"\w+/+[0-9a-f]{32}\.|database-id"
 PASSING_CODES = {"SlowDown", "RequestTimeout", "Throttling", "ThrottlingException", "RequestLimitExceeded"}
 CAUSES = {
     "NoSuchKey": "there is no such object",
@@ -54,6 +55,13 @@ def readable_s3(address: str, settings: Settings) -> Location:
     allowed = (entry.removeprefix("s3://").rstrip("/") for entry in settings.s3_buckets)
     if not any(f"{location.bucket}/{location.key}/".startswith(f"{entry}/") for entry in allowed):
         raise ForbiddenError(f"This part of the bucket {location.bucket} is not in FRACAS_S3_BUCKETS.")
+    own = settings.storage_url and parse_s3(settings.storage_url)
+    if (
+        own
+        and own.bucket == location.bucket
+        and re.match(rf"{re.escape(own.key.strip('/'))}/*({OWN_NAMES})", location.key.lstrip("/"))
+    ):
+        raise ForbiddenError("That is one of Fracas's own files, under FRACAS_STORAGE_URL.")
     if not location.key or location.key.endswith("/"):
         raise InvalidRequestError("The S3 address names a bucket or a folder. Name the video or its manifest.")
     return location

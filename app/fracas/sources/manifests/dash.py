@@ -80,8 +80,7 @@ def _spans(root: Element, elements: list[Element]) -> list[Span]:
         end = starts[-1] + _seconds(period.get("duration"), inf)
     if inf in starts or starts != sorted(starts):
         raise ManifestError("The manifest does not say when each period starts, or they are out of order.")
-    if end == inf:
-        end = _seconds(root.get("mediaPresentationDuration"), inf)
+    end = max({end, _seconds(root.get("mediaPresentationDuration"), inf)} - {inf}, default=inf)
     return [
         Span(start - starts[0], until - starts[0]) for start, until in zip(starts, [*starts[1:], end], strict=False)
     ]

@@ -36,6 +36,7 @@ class Playlist:
         if self.variables:
             check_manifest_size(len(text) + text.count("{$") * max(map(len, self.variables.values())))
             text = re.sub(r"\{\$([\w-]+)\}", lambda name: self.variables[name[1]], text)
+        self._address_lines = sum(line.strip()[:1] not in ("", "#") for line in text.splitlines())
         self.tags: Entry = m3u8.parse(text)
 
     def _definitions(self, text: str, master: "Playlist | None") -> Iterator[tuple[str, str]]:
@@ -83,6 +84,8 @@ class Playlist:
             raise LiveStreamError(f"The playlist has no EXT-X-ENDLIST, so it is live or cut short. {LIVE_REMEDY}")
         if any(key and key.get("method") != "NONE" for key in tags["keys"]):
             raise EncryptedError(ENCRYPTED)
+        if sum(bool(each.get("uri")) for each in tags["segments"]) != self._address_lines:
+            raise ManifestError("The playlist has a segment without an EXTINF line.")
         if not tags["segments"]:
             raise ManifestError("The playlist has no segments.")
 
@@ -115,6 +118,8 @@ def passages(
         raise NoPictureError("The playlist offers no picture, only sound. Send the video's master playlist.")
     variant = choose_picture(pictures).item
     if not (sounds := list(_sound_offers(master, variant["stream_info"].get("audio")))):
+        if group := variant["stream_info"].get("audio"):
+            raise ManifestError(f"The playlist names the sound group {group[:100]}, but does not list it.")
         return read(variant["uri"], with_sound=True), []
     sound = choose_sound(sounds, language)
     stated = {"language": sound.language, "title": sound.short_title}

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element
 
 from fracas.errors import ManifestError
-from fracas.media.boxes import segment_index
+from fracas.media.boxes import SegmentIndex, segment_index
 from fracas.media.footage import MissingPartError, Part, Passage, Segment
 from fracas.media.spans import Span
 from fracas.sources.addresses import resolve
@@ -38,7 +38,7 @@ class Representation:
 
     @property
     def kind(self) -> str:
-        return (self.get("mimeType") or self.get("contentType") or "").partition("/")[0]
+        return (self.get("contentType") or self.get("mimeType") or "").partition("/")[0]
 
     @cached_property
     def base(self) -> str:
@@ -103,12 +103,19 @@ class Representation:
         if supplier and self._setting("indexRange"):
             where = self._part(None, self._setting("indexRange"))
             with suppress(MissingPartError):
-                if index := segment_index(supplier.fetch(where), where.first):
+                if (index := segment_index(supplier.fetch(where), where.first)) and self._is_all(index, supplier):
                     header = self._header() or Part(self.base, 0, where.first)
                     segments = [Segment(seconds, Part(self.base, *bytes), header) for seconds, *bytes in index.entries]
                     return replace(passage, segments=segments, start=index.start + (passage.offset or 0))
         seconds = passage.period.seconds if passage.period.end < math.inf else 0
         return replace(passage, segments=[Segment(seconds, Part(self.base))], whole_file=True)
+
+    def _is_all(self, index: SegmentIndex, supplier: "Supplier") -> bool:
+        """Some files have an index before each fragment."""
+        _, offset, size = index.entries[-1]
+        with suppress(MissingPartError):
+            return supplier.fetch(Part(self.base, offset + size, 8))[4:] not in (b"sidx", b"moof", b"styp")
+        return True
 
     def _header(self) -> Part | None:
         if template := self._setting("initialization"):

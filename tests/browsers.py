@@ -23,7 +23,7 @@ def browser_page():
         page.on("pageerror", lambda error: faults.append(error))
         page.on("request", lambda request: requests.append(request.url))
         yield page
-        assert faults == []
+        assert not faults, faults
         assert all(url.removeprefix("blob:").startswith("http://127.0.0.1:") for url in requests)
 
 

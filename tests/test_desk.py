@@ -253,3 +253,46 @@ def test_stills_stand_in_where_there_are_no_clips(start, page, clip):
     expect(page.locator("#still")).to_have_js_property("naturalWidth", 384)
     expect(page.locator("#source")).to_have_text("Stills only here")
     assert len(set(watch(page, 1))) > 1
+
+
+@pytest.mark.parametrize("mode", ["Play on", "Play with skips"])
+def test_a_range_stays_selected_and_is_not_skipped_over(server, page, title, mode):
+    page.keyboard.press("Space")
+    page.get_by_role("button", name=mode).click()
+    page.mouse.click(*point(page, 3))
+    for key in ("i", "ArrowRight", "ArrowRight", "o", "Space"):
+        page.keyboard.press(key)
+    assert max(watch(page, 1)) <= 5.1
+    judged(page, "h")
+    assert server.verdicts(title) == [(pytest.approx(3, abs=0.03), pytest.approx(5, abs=0.03), "nonviolent")]
+
+
+def test_a_preview_that_cannot_be_loaded_says_so_and_comes_later(page, title):
+    page.route("**/previews/*/*", lambda route: route.abort())
+    page.reload()
+    expect(page.locator("#source")).to_contain_text("could not be loaded")
+    page.keyboard.press("Space")
+    page.unroute("**/previews/*/*")
+    expect(page.locator("video")).to_be_visible()
+
+
+def test_a_copy_that_starts_late_shows_the_films_time(page, title, clip, tmp_path):
+    ffmpeg("-i", clip, "-c", "copy", "-output_ts_offset", 1.8, late := tmp_path / "late.mkv")
+    page.keyboard.press("Space")
+    page.mouse.click(*point(page, 4.5))
+    page.get_by_label("Play your own copy").set_input_files(late)
+    expect(page.locator("#source")).to_have_text("Your copy")
+    expect(page.locator("video")).to_be_visible()
+    assert page.locator("video").evaluate("video => video.currentTime") == pytest.approx(6.3, abs=0.1)
+
+
+def test_what_a_closed_tab_left_unsaved_is_sent_by_another(server, page, title):
+    entry = {
+        "id": "1",
+        "order": 0,
+        "titleId": title,
+        "name": "clip.mp4",
+        "body": {"start": 1, "end": 2, "verdict": "violent"},
+    }
+    page.evaluate("entry => localStorage.setItem('fracas-verdict-1', JSON.stringify(entry))", entry)
+    assert eventually(lambda: server.verdicts(title)) == [(1, 2, "violent")]

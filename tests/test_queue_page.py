@@ -56,7 +56,7 @@ def test_a_key_that_expires_during_an_upload_is_asked_for(start, page, tiny):
     page.get_by_label("API key").fill("the-key")
     page.keyboard.press("Enter")
     page.get_by_role("link", name="Open").click()
-    expect(page.locator("#source")).to_have_text("Your copy")
+    expect(page.locator("#source")).to_have_text("Preview clip")
 
 
 def test_the_view_is_in_the_address_and_stays_live_through_a_restart(start, page, calm, clip, tmp_path):

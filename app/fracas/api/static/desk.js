@@ -6,7 +6,7 @@ import { flaggedScenes, listScenes, sceneRow } from "./scenes.js";
 import { at, seconds, span, without } from "./spans.js";
 import { Timeline } from "./timeline.js";
 
-const [LOOK_AHEAD, LEAD_SECONDS, MIN_SECONDS] = [0.06, 2, 0.04];
+const [LOOK_AHEAD, MIN_SECONDS] = [0.06, 0.04];
 
 export class Desk {
   mode = "loop"; // or "on", or "skips"
@@ -35,25 +35,30 @@ export class Desk {
       previous: () => this.step(-1),
       next: () => this.step(1),
       "set-in": () => this.markIn(),
+      "drop-in": () => ((this.inPoint = null), this.selectAt(player.time), this.follow(player.time)),
       "set-out": () => this.markOut(),
       violent: () => this.judge("violent"),
       harmless: () => this.judge("nonviolent"),
       withdraw: () => this.judge(null),
       undo: () => this.undo(),
-      reveal: () => this.reveal(byId("reveal").ariaPressed !== "true"),
+      reveal: () => this.reveal(!this.revealed),
       "zoom-in": () => timeline.zoom(0.5),
       "zoom-out": () => timeline.zoom(2),
       strongest: () => ((byId("strongest").ariaPressed = this.strongestFirst = !this.strongestFirst), this.showScenes()),
     };
     for (const [id, onclick] of Object.entries(clicks)) byId(id).onclick = onclick;
     for (const each of byId("modes").children) each.onclick = () => this.setMode(each.value);
-    for (const edge of ["start", "end"]) byId(edge).onchange = ({ target }) => this.typeEdge(edge, target);
+    for (const edge of ["start", "end"]) {
+      byId(edge).onchange = ({ target }) => this.typeEdge(edge, target);
+      byId(edge).onkeydown = ({ key, target }) => key === "Enter" && target.blur();
+    }
     this.reveal(false);
     press(byId("modes").children, this.mode);
   }
 
   reveal(shown) {
-    byId("reveal").ariaPressed = shown;
+    this.revealed = shown;
+    byId("reveal").firstChild.textContent = shown ? "Blur " : "Show and hear ";
     byId("screen").classList.toggle("blurred", !shown);
     this.player.video.muted = !shown;
   }
@@ -61,6 +66,11 @@ export class Desk {
   setMode(mode) {
     press(byId("modes").children, (this.mode = mode));
     this.goTo(this.player.time);
+  }
+
+  // What is to be judged must be seen whole, and stay selected.
+  loop() {
+    press(byId("modes").children, (this.mode = "loop"));
   }
 
   setLevel(level) {
@@ -99,7 +109,7 @@ export class Desk {
   showSelection() {
     const [{ selection, cutOff }, row] = [this, byId("scenes").children[this.sceneIndex]];
     for (const edge of ["start", "end"]) if (document.activeElement !== byId(edge)) byId(edge).value = clock(selection[edge], 2);
-    const hint = this.inPoint !== null ? "Out ends the range." : cutOff.length ? `Violent also clears the ${length(seconds(cutOff))} cut off.` : "";
+    const hint = this.inPoint !== null ? "Move on, then Out ends the range. Esc drops it." : cutOff.length ? `Violent also clears the ${length(seconds(cutOff))} cut off.` : "";
     say(byId("hint"), hint);
     if (row === this.row) return;
     this.row?.removeAttribute("aria-current");
@@ -117,7 +127,8 @@ export class Desk {
     this.select(scene, scene);
     this.timeline.fit(scene);
     this.stepped = scene;
-    this.goTo(this.mode === "skips" ? scene.start - LEAD_SECONDS : scene.start);
+    if (this.mode === "skips") this.loop();
+    this.goTo(scene.start);
     this.player.setPlaying(playing);
     const [list, row] = [byId("scenes"), this.row];
     if (row) list.scrollTop = row.offsetTop - list.clientHeight / 2 + row.clientHeight / 2;
@@ -125,7 +136,7 @@ export class Desk {
 
   step(sign) {
     const { scenes, player, stepped } = this;
-    const from = this.sceneIndex < 0 && (this.strongestFirst || this.mode === "skips") ? scenes.findIndex((each) => each.start === stepped?.start) : this.sceneIndex;
+    const from = this.sceneIndex < 0 && this.strongestFirst ? scenes.findIndex((each) => each.start === stepped?.start) : this.sceneIndex;
     const nearest = sign > 0 ? scenes.find((each) => each.start > player.time) : scenes.findLast((each) => each.start < player.time);
     const scene = from < 0 ? nearest : scenes[from + sign];
     if (scene) this.choose(scene);
@@ -165,9 +176,10 @@ export class Desk {
 
   setRange(range, time, movesEdge) {
     if (range.end - range.start < MIN_SECONDS) return;
-    if (this.mode === "skips") press(byId("modes").children, (this.mode = "loop")); // a range must be seen to be judged
+    this.loop();
     this.inPoint = null;
-    this.select(range, movesEdge ? this.selection.scene : undefined);
+    const { scene } = this.selection;
+    this.select(range, movesEdge && range.start < scene?.end && range.end > scene.start ? scene : undefined);
     this.player.seek(Math.min(Math.max(time, this.selection.start), this.selection.end - 0.001));
   }
 
@@ -176,11 +188,12 @@ export class Desk {
     const range = { ...this.selection, [edge]: time };
     if (range.end <= range.start) Object.assign(range, edge === "start" ? { end: Math.min(time + 1, this.duration) } : { start: Math.max(time - 1, 0) });
     field.blur();
-    if (time >= 0) this.setRange(range, time, range.start < this.selection.end && range.end > this.selection.start);
+    if (time >= 0) this.setRange(range, time, true);
     this.showSelection();
   }
 
   markIn() {
+    this.loop();
     this.inPoint = this.player.time;
     this.follow(this.player.time);
   }

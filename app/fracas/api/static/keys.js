@@ -6,7 +6,7 @@ export function listenForKeys(signal) {
     // On a layout without Latin letters, a key's place says which is meant.
     const letter = /^[\x20-\x7e]$/.test(event.key) || !event.code.startsWith("Key") ? event.key : event.code.slice(3);
     const name = { " ": "space", "=": "+" }[letter] ?? letter.toLowerCase();
-    if ((event.ctrlKey || event.metaKey) && name !== "z") return null;
+    if ((event.ctrlKey || event.metaKey) && (name !== "z" || event.shiftKey)) return null;
     return document.querySelector(`[data-key="${CSS.escape(name)}"]`);
   }
   function onKey(event) {

@@ -4,6 +4,8 @@ import { byId, clock, say } from "./dom.js";
 import { at, firstAfter } from "./spans.js";
 
 const [INTO_FRAME, CLIP_EDGE, RETRY_MS] = [0.005, 0.03, 3000];
+const NOT_LOADED = "The preview could not be loaded. Trying again…";
+const OTHER_TRACK = "If this file has several picture tracks, the browser may show another than the one that was analysed.";
 const UNPLAYABLE = "This browser cannot play that file's format, so the previews are shown. An MP4 (H.264) copy would play.";
 const SILENT = "This browser cannot play that file's sound. The preview clips have sound; close your copy to hear them.";
 
@@ -17,8 +19,8 @@ export class Player {
 
   // `steer(time)` is asked at every frame, and returns where playback should be.
   constructor(previews, facts, steer, onTime, signal) {
-    const [video, image, screen] = [byId("video"), byId("still"), byId("screen")];
-    Object.assign(this, { previews, facts, steer, onTime, video, image, screen, note: byId("player-note"), label: byId("source") });
+    const [video, image] = [byId("video"), byId("still")];
+    Object.assign(this, { previews, facts, steer, onTime, video, image, note: byId("player-note"), label: byId("source") });
     video.onloadeddata = () => this.loaded();
     video.onseeked = () => this.source && this.settle(false);
     video.onerror = () => this.failed();
@@ -95,11 +97,15 @@ export class Player {
     const { video, facts } = this;
     if (!this.source || this.loadedSource !== this.source) return;
     if (!video.videoWidth) return this.failed(); // it can play only the sound
-    if (this.source === this.local) {
+    if (this.source === this.local && !this.local.checked) {
+      this.local.checked = true;
       const hasSound = video.mozHasAudio ?? video.captureStream?.().getAudioTracks().length !== 0;
-      const differs = Number.isFinite(video.duration) && Math.abs(video.duration - facts.duration) > 2;
+      // Some browsers count from the file's first timestamp, and some from zero.
+      this.local.start = -Math.max(video.currentTime, video.seekable.length ? video.seekable.start(0) : 0);
+      const differs = Number.isFinite(video.duration) && Math.abs(video.duration + this.local.start - facts.duration) > 2;
+      const otherTrack = facts.tracks?.every((track) => track.index > 0);
       const length = `This file runs ${clock(video.duration)}, the analysed one ${clock(facts.duration)}. It may be another video.`;
-      say(this.note, [differs && length, facts.has_audio && !hasSound && SILENT].filter(Boolean).join(" "));
+      say(this.note, [differs && length, otherTrack && OTHER_TRACK, facts.has_audio && !hasSound && SILENT].filter(Boolean).join(" "));
     }
     this.position();
   }
@@ -118,7 +124,7 @@ export class Player {
 
   failed() {
     if (!this.source) return;
-    if (this.source !== this.local) return this.failedAt.set(this.source, performance.now()), this.seek(this.time);
+    if (this.source !== this.local) return this.failedAt.set(this.source, performance.now()), this.seek(this.time), this.retryLater();
     this.open(null);
     say(this.note, UNPLAYABLE);
   }
@@ -131,14 +137,25 @@ export class Player {
   }
 
   async showStill() {
-    const still = this.video.hidden ? at(this.previews.stills, this.time) : undefined;
-    const otherwise = this.time >= this.facts.duration ? "The end" : still ? "Stills only here" : "No picture here";
+    const still = this.video.hidden ? this.previews.stillAt(this.time) : undefined;
+    const lacking = at(this.previews.clips, this.time) || this.stillFailed;
+    const otherwise = this.time >= this.facts.duration ? "The end" : lacking ? NOT_LOADED : still ? "Stills only here" : "No picture here";
     this.label.textContent = this.source ? (this.source === this.local ? "Your copy" : "Preview clip") : otherwise;
+    this.label.classList.toggle("error", this.label.textContent === NOT_LOADED);
     if (still === this.still) return;
-    [this.still, this.image.hidden] = [still, true];
+    [this.still, this.image.hidden, this.stillFailed] = [still, true, false];
     const following = still && this.previews.stills[firstAfter(this.previews.stills, still.end)];
     const url = still && (await this.previews.url(still));
-    if (url && this.still === still) Object.assign(this.image, { src: url, hidden: false });
-    if (following && !this.source) this.previews.url(following);
+    if (!still || this.still !== still) return;
+    if (url) Object.assign(this.image, { src: url, hidden: false });
+    this.stillFailed = url === undefined;
+    if (this.stillFailed) this.retryLater();
+    else if (following && !this.source) this.previews.url(following);
+  }
+
+  retryLater() {
+    this.showStill();
+    clearTimeout(this.retry);
+    this.retry = setTimeout(() => this.previews.signal.aborted || ((this.still = null), this.seek(this.time)), RETRY_MS + 100);
   }
 }

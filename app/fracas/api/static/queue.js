@@ -77,6 +77,7 @@ export async function showQueue(view, signal) {
     view = new URLSearchParams(shown > PAGE_SIZE ? [...filled, ["shown", shown]] : filled);
     signal.throwIfAborted();
     const address = view.size ? `#/?${view}` : "#/";
+    if (/^#\/\w/.test(location.hash)) return; // a link has just been followed
     if (location.hash !== address) history.replaceState(history.state, "", address);
     sessionStorage.setItem(PLACE, address);
     form.policy.hidden = !form.decision.value;

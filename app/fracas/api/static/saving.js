@@ -3,16 +3,17 @@
 import { call } from "./api.js";
 import { button, byId, element, pause, randomId, range, showRows } from "./dom.js";
 
-const [PREFIX, RETRY_MS] = ["fracas-verdict-", 1000];
+const [PREFIX, RETRY_MS, ORPHAN_MS] = ["fracas-verdict-", 1000, 3000];
 export const WORDS = { violent: "violent", nonviolent: "harmless", null: "not judged" };
 export const saves = new EventTarget(); // "saved" with the verdict as its detail, and "change"
 
-const stored = Object.keys(localStorage).filter((key) => key.startsWith(PREFIX));
-let waiting = stored.map((key) => JSON.parse(localStorage.getItem(key))).sort((a, b) => a.order - b.order);
+let waiting = [];
 let sending = false;
 
 export const hasUnsaved = () => waiting.length > 0;
 export const unsavedOf = (titleId) => waiting.filter((entry) => entry.titleId === titleId);
+
+const covers = (a, b) => a.titleId === b.titleId && a.body.start <= b.body.start && a.body.end >= b.body.end;
 
 function update(entry, changes) {
   Object.assign(entry, changes);
@@ -49,16 +50,32 @@ async function send() {
       saves.dispatchEvent(new CustomEvent("saved", { detail: entry }));
       remove(entry);
     } catch (error) {
-      if (localStorage.getItem(PREFIX + entry.id)) update(entry, { fault: error.message, refused: error.passing ? null : error.status });
+      const overtaken = entry.undoes || waiting.some((later) => later.order > entry.order && covers(later, entry));
+      if (error.status === 409 && overtaken) remove(entry);
+      else if (localStorage.getItem(PREFIX + entry.id)) update(entry, { fault: error.message, refused: error.passing ? null : error.status });
       if (error.passing) await pause(RETRY_MS);
     }
   }
   sending = false;
 }
 
-export function save(titleId, name, body) {
-  waiting.push({ id: randomId(), order: Math.max(Date.now(), ...waiting.map((each) => each.order + 1)), titleId, name, body });
+// A later choice on the same range settles a verdict that was refused.
+export const dropRefused = (titleId, body) => waiting.filter((each) => each.refused && covers({ titleId, body }, each)).forEach(remove);
+
+export function save(titleId, name, body, undoes) {
+  waiting.push({ id: randomId(), order: Math.max(Date.now(), ...waiting.map((each) => each.order + 1)), titleId, name, body, undoes });
   update(waiting.at(-1));
 }
 
-changed();
+// Takes up what an earlier visit, or another tab, has left unsaved.
+function adopt(leastAge) {
+  const stored = Object.keys(localStorage).filter((key) => key.startsWith(PREFIX)).map((key) => JSON.parse(localStorage.getItem(key)));
+  const found = stored.filter((entry) => Date.now() - entry.order >= leastAge && !waiting.some((each) => each.id === entry.id));
+  const kept = waiting.filter((entry) => stored.some((each) => each.id === entry.id));
+  if (!found.length && kept.length === waiting.length) return;
+  waiting = [...kept, ...found].sort((a, b) => a.order - b.order);
+  changed();
+}
+
+adopt(-Infinity);
+setInterval(() => adopt(ORPHAN_MS), RETRY_MS);

@@ -43,7 +43,9 @@ export class SignOff {
   }
 
   get decisions() {
-    const chosen = Object.entries({ ...this.title.review?.decisions, ...this.chosen });
+    const lapsedBlocks = Object.entries(this.title.lapsed_review?.decisions ?? {}).filter(([policy]) => this.title.decisions[policy]?.decision === "block");
+    const blocks = Object.fromEntries(lapsedBlocks.filter(([, decision]) => decision === "block"));
+    const chosen = Object.entries({ ...blocks, ...this.title.review?.decisions, ...this.chosen });
     return Object.fromEntries(chosen.filter(([policy, decision]) => decision && policy in this.title.decisions));
   }
 

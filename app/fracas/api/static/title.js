@@ -5,10 +5,9 @@ import { Desk } from "./desk.js";
 import { byId, clock, element, pause, press, range, showRows, showView } from "./dom.js";
 import { listenForKeys } from "./keys.js";
 import { Previews } from "./previews.js";
-import { action, persistently, repeatedly } from "./problems.js";
+import { action, persistently, repeatedly, setProblem } from "./problems.js";
 import { WORDS, saves, unsavedOf } from "./saving.js";
 import { SignOff } from "./signoff.js";
-import { localFiles } from "./uploads.js";
 import { Verdicts } from "./verdicts.js";
 
 const [REFRESH_MS, LEVEL] = [2000, "fracas-level"];
@@ -50,9 +49,12 @@ function showAnalysis(title, jobPath, report, index, view, signal) {
   const shots = report.shots.toSorted((a, b) => a.index - b.index);
   const verdicts = new Verdicts(title, showVerdicts, signal);
   const desk = new Desk(report, shots, new Previews(jobPath, index, shots, signal), verdicts, signal);
+  let hadUnsaved = false;
   function showVerdicts() {
     desk.showScenes();
     const unsaved = unsavedOf(title.id);
+    if (hadUnsaved && !unsaved.length) setProblem("action", "");
+    hadUnsaved = unsaved.length > 0;
     const state = unsaved.some((entry) => entry.fault) ? "Failed to save" : unsaved.length ? "Saving…" : verdicts.savedCount ? "Saved" : "";
     Object.assign(byId("saved"), { className: state.startsWith("Failed") ? "fault" : "muted", textContent: state });
     byId("unapplied").hidden = !verdicts.unapplied.length;
@@ -78,10 +80,8 @@ function showAnalysis(title, jobPath, report, index, view, signal) {
   setLevel([view.get("level"), localStorage.getItem(LEVEL), "low"].find((each) => Object.hasOwn(model.thresholds, each)));
   desk.scenes.length ? desk.choose(desk.scenes[0]) : desk.goTo(0);
 
-  const open = (file) => (localFiles.set(title.analysis_job_id, file), desk.player.open(file));
-  byId("local").onchange = ({ target }) => target.files.length && (open(target.files[0]), (target.value = ""));
-  byId("close-copy").onclick = () => open(null);
-  if (localFiles.get(title.analysis_job_id)) open(localFiles.get(title.analysis_job_id));
+  byId("local").onchange = ({ target }) => target.files.length && (desk.player.open(target.files[0]), (target.value = ""));
+  byId("close-copy").onclick = () => desk.player.open(null);
   byId("downloads").onclick = action(async ({ target }) => {
     if (!target.value) return;
     while (unsavedOf(title.id).length) {

@@ -3,7 +3,6 @@
 import { getJson, upload } from "./api.js";
 import { button, byId, element, randomId } from "./dom.js";
 
-export const localFiles = new Map(); // by job id, for as long as the page is open
 const underWay = new Set();
 let turn = Promise.resolve(); // one at a time, so that the first is analysed while the others are sent
 
@@ -35,8 +34,8 @@ function send(file, options, onSent) {
       const sent = Promise.all([checked, turn]).then(() => upload(file, query, key, (share) => (bar.value = share), stop.signal));
       turn = Promise.allSettled([turn, sent]);
       const job = await sent;
-      localFiles.set(job.id, file);
-      show(element("span", { className: "muted" }, "Sent"), element("a", { href: `#/titles/${job.title_id}`, onclick: () => row.remove() }, "Open"), dismiss);
+      addEventListener("hashchange", () => row.remove(), { once: true });
+      show(element("span", { className: "muted" }, "Sent"), element("a", { href: `#/titles/${job.title_id}` }, "Open"), dismiss);
       onSent(job);
     } catch (error) {
       show(element("span", { className: "fault" }, `Not sent. ${error.message}`), ...(error.passing ? [button("Try again", attempt)] : []), dismiss);

@@ -1,7 +1,7 @@
 // One analysis's verdicts as this reviewer should see them: the service's, under those that are not saved yet.
 
 import { getJson } from "./api.js";
-import { save, saves, unsavedOf } from "./saving.js";
+import { dropRefused, save, saves, unsavedOf } from "./saving.js";
 import { overlay, span, within, without } from "./spans.js";
 
 const plain = ({ start, end, verdict }) => ({ start, end, verdict });
@@ -40,6 +40,7 @@ export class Verdicts {
 
   // Several marks may be one step, which is undone together.
   give(marks) {
+    marks.forEach((mark) => dropRefused(this.title.id, mark));
     const changes = marks.filter((mark) => this.wouldChange(mark));
     const undoing = changes.flatMap((mark) => [...within(this.marks, mark).map(plain), ...without(mark, this.marks).map((each) => ({ ...each, verdict: null }))]);
     if (changes.length) this.history.push({ changes, undoing });
@@ -49,7 +50,8 @@ export class Verdicts {
   // It expects to find this reviewer's own verdicts, so that it cannot undo another's.
   undo() {
     const step = this.history.pop();
-    step?.undoing.forEach((mark) => this.send(mark, step.changes));
+    step?.changes.forEach((mark) => dropRefused(this.title.id, mark));
+    step?.undoing.forEach((mark) => this.send(mark, step.changes, true));
     return step?.changes.at(-1);
   }
 
@@ -58,8 +60,8 @@ export class Verdicts {
     return mark.verdict ? there.some((each) => each.verdict !== mark.verdict) || without(mark, there).length > 0 : there.length > 0;
   }
 
-  send(mark, seen) {
+  send(mark, seen, undoes = false) {
     const { id, name, analysis_job_id } = this.title;
-    save(id, name, { ...span(mark.start, mark.end), verdict: mark.verdict, job_id: analysis_job_id, seen: seen.map(plain) });
+    save(id, name, { ...span(mark.start, mark.end), verdict: mark.verdict, job_id: analysis_job_id, seen: seen.map(plain) }, undoes);
   }
 }

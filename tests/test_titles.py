@@ -4,6 +4,7 @@ import csv
 import io
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -63,7 +64,7 @@ def test_a_title_from_submission_to_a_new_master(start, database_url, models, ca
 
         assert server.analysed(clip, reference="film") == title_id
         replaced = told(lambda title: title["name"] == "clip.mp4" and title["status"] == "succeeded")
-    assert (replaced["review"], replaced["unapplied_verdicts"], "allow" in outcomes(replaced)) == (None, 1, False)
+    assert (replaced["review"], replaced["unapplied_verdicts"], outcomes(replaced)[:2]) == (None, 1, ["block"] * 2)
     assert "same picture" in replaced["lapsed_review"]["because"]
     assert server.verdicts(title_id) == [(0.5, 1.25, "violent")]
     assert server.verdicts(title_id, "unapplied") == [(4, 6, "nonviolent")]
@@ -175,7 +176,7 @@ def test_violence_marked_after_a_sign_off_ends_it(server, calm):
     server.http.put(f"/v1/titles/{title_id}/review", json={"decisions": {"under-7": "allow", "12-15": "block"}})
     title = server.judge(title_id, 1, 1.1, "violent")
     assert (title["review"], outcomes(title)[::2]) == (None, ["block", "block"])
-    assert outcomes(server.judge(title_id, 1, 1.1, None)) == ["allow", "allow", "block"]
+    assert outcomes(server.judge(title_id, 1, 1.1, None)) == ["allow", "block", "block"]
 
 
 def test_labels_keep_videos_of_one_name_and_length_apart(server, calm, clip):
@@ -315,3 +316,48 @@ def test_adapt_learns_from_verdicts_without_the_videos(start, tmp_path):
     result = fracas("adapt", "--verdicts", "--out", tmp_path / "mine", model="mm2013", data_dir=server.data)
     assert (result.returncode, "cross-validated" in result.stdout) == (0, True), result.stderr
     assert '"name": "verdicts"' in (tmp_path / "mine/manifest.json").read_text()
+
+
+def test_a_block_covers_stricter_policies_and_returns_with_its_picture(server, calm, tiny):
+    title_id = server.analysed(calm, reference="blocked")
+    review = f"/v1/titles/{title_id}/review"
+    assert outcomes(server.http.put(review, json={"decisions": {"7-11": "block"}}).json()) == [
+        "block",
+        "block",
+        "allow",
+    ]
+    server.analysed(tiny, reference="blocked")
+    assert outcomes(server.http.put(review).json()) == ALLOWED
+    assert outcomes(server.title(server.analysed(calm, reference="blocked"))) == ["block", "block", "allow"]
+    assert outcomes(server.http.delete(review).json()) == ALLOWED
+
+
+def test_a_sign_off_settles_neither_a_later_policy_nor_a_file_that_was_read_again(start, calm, tmp_path):
+    server, path = start(media_roots=tmp_path), media.settled(Path(shutil.copy(calm, tmp_path)))
+    job = server.ended(server.http.post("/v1/jobs", json={"path": str(path)}).json()["id"])
+    title = f"/v1/titles/{job['title_id']}"
+    media.damaged(path, path, 0.7)
+    server.ended(server.http.post(f"{title}/rescore", json={"model": "default"}).json()["id"])
+    assert problem(server.http.put(f"{title}/review", json={"job_id": job["id"]})) == (409, "conflict")
+    assert outcomes(server.http.put(f"{title}/review").json()) == ALLOWED
+    server.stop()
+    assert outcomes(start(policies="").title(job["title_id"])) == ALLOWED
+    (policies := tmp_path / "p.toml").write_text(
+        "new = {level='high', allow.seconds_per_hour=9, block.seconds_per_hour=9}"
+    )
+    assert outcomes(start(policies=policies).title(job["title_id"])) == ["review"]
+
+
+def test_a_withdrawn_verdict_does_not_come_back_in_a_flash(server, calm, tmp_path):
+    frames = [frame for seed in (1, 2, 5, 4) for frame in media.take(seed, 2)]
+    frames[60:65] = media.take(9, 0.2)
+    title_id = server.analysed(calm, reference="flash")
+    for span in ((1, 5, "violent"), (0, 3, None), (3, 6, None)):
+        server.judge(title_id, *span)
+    server.analysed(media.write(tmp_path / "a.mkv", frames, media.tone(8)), reference="flash")
+    assert server.verdicts(title_id) == []
+
+
+def test_a_jump_of_the_clock_costs_a_job_no_memory(server, tmp_path):
+    times = [index / 25 + 50_000 * (index >= 50) for index in range(100)]
+    assert server.ended(server.submit(media.write(tmp_path / "a.mkv", media.take(1, 4), times=times)))["summary"]

@@ -92,6 +92,9 @@ def test_old_verdicts_carry_over_to_a_new_analysis(start, answers, database_url,
     server = start(database_url=database_url)
     title_id = server.analysed(clip, reference="twice")
     assert server.verdicts(title_id) == [(0, 2, "violent"), (4, 6, "nonviolent"), (6, 8, "violent")]
+    for name in ("first", "again"):
+        server.http.delete(f"/v1/jobs/{answers[name]['job']['id']}")
+    assert len(server.verdicts(server.analysed(clip, reference="twice"))) == 3
     server.judge(title_id, 2, 3, "violent")
     server.analysed(calm, reference="twice")
     assert server.verdicts(title_id, "unapplied") == [(4, 6, "nonviolent")]

@@ -113,25 +113,27 @@ def sign_off(jobs: JobStore, title_id: str, job_id: str | None, decisions: dict[
     """Of that job's video, or else of the latest."""
 
     def sign(dossier: Dossier) -> None:
-        for name in decisions:
-            policy_named(policies_in_force(dossier.session)[1], name)
+        policies = policies_in_force(dossier.session)[1]
+        named = {name: policy_named(policies, name) for name in decisions}
+        blocked = [policy.leniency for name, policy in named.items() if decisions[name] == "block"]
+        stricter = [name for name, policy in policies.items() if any(policy.leniency < each for each in blocked)]
         job = dossier.unanalysed or dossier.analyses[-1]
-        if job_id and (named := _job_of(dossier, job_id)).submission != job.submission:
-            raise ConflictError(f"The title has a later video than {named.name}. Review that one.")
+        if job_id and _job_of(dossier, job_id).video_id != job.video_id:
+            raise ConflictError("The title has a later video than the one that you saw. Review that one.")
         if job.status != "succeeded" and not decisions:
-            raise ConflictError("The latest video has no analysis. If you have seen it yourself, name the `decisions`.")
+            raise ConflictError("The latest video has no analysis. If you have seen it, choose the decisions yourself.")
         signed = SignOff(
             by=by,
             at=time.time(),
-            decisions=decisions,
+            decisions={**dict.fromkeys(stricter, "block"), **decisions},
             video_id=job.video_id,
-            saw_analysis=job.status == "succeeded",
+            settles=list(policies) if job.status == "succeeded" else [],
             last_verdict=max((mark.position for mark in dossier.marks), default=0),
         )
-        jobs.titles.set_sign_off(dossier.title, signed)
+        jobs.titles.set_sign_off(dossier, signed)
 
     return _change(jobs, title_id, sign)
 
 
 def withdraw_sign_off(jobs: JobStore, title_id: str) -> Title:
-    return _change(jobs, title_id, lambda dossier: jobs.titles.set_sign_off(dossier.title, None))
+    return _change(jobs, title_id, lambda dossier: jobs.titles.set_sign_off(dossier, None))

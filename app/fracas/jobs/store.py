@@ -127,6 +127,8 @@ class JobStore:
             if not title or not row:
                 raise NotFoundError(NO_SUCH_JOB)
             _check_retry(row, url)
+            if url and Dossier(session, title).jobs[-1].submission != row.submission:
+                raise ConflictError("The title has a later video. Send this one to /v1/jobs to put it in force.")
             if url:
                 row.source_kind, row.source = "url", url
             if row.rescores is None:

@@ -19,6 +19,7 @@ GREY_STEP = 2
 NOISE_LEVELS, CONTRAST_SHARE, CHANGE_SHARE = 5, 0.05, 0.35
 BAR_SLACK = 0.03  # of the picture; ringing makes bars look narrower
 MIN_SAME_SECONDS = 1.0  # less than this between two differences is chance
+MAX_FRAME_TICKS = 4  # the reader repeats a picture that is held, so longer is a jump of the clock
 OPEN_TICKS = 240  # are held back until the bars are known
 BLOCK_TICKS = 4096
 
@@ -39,6 +40,14 @@ def dots(grey: np.ndarray) -> np.ndarray:
     return cv2.resize(grey.astype(np.float32), GRID, interpolation=cv2.INTER_AREA).ravel()
 
 
+def _inside(grey: np.ndarray, bars: Bars) -> np.ndarray:
+    """The line next to a bar is partly black, so its neighbour stands in for it."""
+    rows, columns = int(bars.horizontal > 0), int(bars.vertical > 0)
+    inner = bars.crop(grey)
+    inner = inner[rows : len(inner) - rows, columns : inner.shape[1] - columns]
+    return np.pad(inner, ((rows, rows), (columns, columns)), "edge")
+
+
 class _LikenessMeter(Meter):
     def __init__(self) -> None:
         super().__init__()
@@ -47,9 +56,10 @@ class _LikenessMeter(Meter):
 
     def see(self, stretch: Stretch) -> None:
         edges = np.array([*(frame.time for frame in stretch.frames), stretch.end]) / TICK_SECONDS
-        ticks = np.arange(math.floor(edges[0]), math.ceil(edges[-1]) + 1)
-        offsets = np.clip(edges - ticks[:, None], -1, 1)
-        weights = np.diff(offsets - offsets * np.abs(offsets) / 2)  # of a triangle, over each frame's time
+        starts, ends = edges[:-1], np.minimum(edges[1:], edges[:-1] + MAX_FRAME_TICKS)
+        ticks = np.unique(np.floor(starts)[:, None] + np.arange(MAX_FRAME_TICKS + 2)).astype(int)
+        before, after = (np.clip(each - ticks[:, None], -1, 1) for each in (starts, ends))
+        weights = (after - after * np.abs(after) / 2) - (before - before * np.abs(before) / 2)  # of a triangle
         greys = np.array([frame.grey for frame in stretch.frames], np.float32)
         sums = np.tensordot(weights.astype(np.float32), greys, 1)
         for tick, grey, weight in zip(ticks.tolist(), sums, weights.sum(axis=1), strict=True):
@@ -66,7 +76,7 @@ class _LikenessMeter(Meter):
             usual, own = np.median(list(self._bars.values()), axis=0), np.array([self._bars[tick] for tick in means])
             bars = (Bars(*each) for each in np.where(own < usual - BAR_SLACK, own, usual))
             levels = np.array(
-                [(dots(grey), dots(each.crop(grey))) for grey, each in zip(means.values(), bars, strict=True)]
+                [(dots(grey), dots(_inside(grey, each))) for grey, each in zip(means.values(), bars, strict=True)]
             )
             self._bars = {tick: each for tick, each in self._bars.items() if tick > max(means) - OPEN_TICKS}
             rows = (levels / GREY_STEP).round().astype(np.int16)
@@ -83,7 +93,7 @@ def differences(first: Track, second: Track) -> list[Span]:
     ticks = [(track.spans.mean(axis=1) / TICK_SECONDS).round().astype(int) for track in (first, second)]
     shared, *places = np.intersect1d(*ticks, return_indices=True)
     lone = np.setxor1d(*ticks)
-    differing = [lone[~np.isin(lone - 1, shared) & ~np.isin(lone + 1, shared)]]  # an end may move by a frame or two
+    differing = [lone[np.isin(lone - 1, lone) | np.isin(lone + 1, lone)]]  # an end may move by a frame or two
     for start in range(0, len(shared), BLOCK_TICKS):
         block = slice(start, start + BLOCK_TICKS)
         a, b = (_Samples(track.rows, place[block]) for track, place in zip((first, second), places, strict=True))

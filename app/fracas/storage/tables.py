@@ -89,7 +89,7 @@ class TitleRow(Row):
     id: Mapped[str] = mapped_column(unique=True)
     reference: Mapped[str | None] = mapped_column(unique=True)
     created_at: Mapped[float]
-    sign_off: Mapped[Json | None]
+    sign_offs: Mapped[list[Json] | None] = mapped_column(sa.JSON)  # oldest first; each is of another picture
     # The rest follows from that, the title's jobs and verdicts, and the policies.
     job_id: Mapped[str] = mapped_column(server_default="", index=True)
     analysis_job_id: Mapped[str | None]

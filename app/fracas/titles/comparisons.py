@@ -1,5 +1,7 @@
 """The comparisons table: where two videos of a title show different pictures."""
 
+from contextlib import suppress
+
 import cv2
 import numpy as np
 import sqlalchemy as sa
@@ -24,16 +26,19 @@ def comparisons_of(session: Session, title_id: str) -> Comparisons:
     return {frozenset((row.video_id, row.other_id)): list(map(Span._make, row.differences)) for row in rows}
 
 
-def compare(session: Session, results: Results, job: JobRow, other_id: str, other_job: JobRow | None) -> list[Span]:
-    """A succeeded job's video with another, whose job may be gone. What cannot be compared differs."""
-    try:
-        first, second = (load_measurements(results.file("likeness", each)) for each in (job.video_id, other_id))
-        comparable = first.editions == second.editions
-        found = differences(first.tracks[Likeness.name], second.tracks[Likeness.name]) if comparable else EVERYWHERE
-    except MeasurementsError:
-        found = _by_shots(session, results, job, other_job) if other_job else EVERYWHERE
+def save_comparison(session: Session, job: JobRow, other_id: str, found: list[Span]) -> None:
     session.add(ComparisonRow(title_id=job.title_id, video_id=job.video_id, other_id=other_id, differences=found))
-    return found
+
+
+def compare(
+    session: Session, results: Results, job: JobRow, other_id: str, other_job: JobRow | None
+) -> list[Span] | None:
+    """A succeeded job's video with another, whose job may be gone. None if too little is left of them."""
+    with suppress(MeasurementsError):
+        first, second = (load_measurements(results.file("likeness", each)) for each in (job.video_id, other_id))
+        if first.editions == second.editions:
+            return differences(first.tracks[Likeness.name], second.tracks[Likeness.name])
+    return _by_shots(session, results, job, other_job) if other_job else None
 
 
 def _by_shots(session: Session, results: Results, *jobs: JobRow) -> list[Span]:

@@ -26,7 +26,7 @@ class SignOff(BaseModel):
     at: float
     decisions: dict[str, FinalOutcome]
     video_id: str
-    saw_analysis: bool  # else it settles only the policies that it names
+    settles: list[str]  # the policies whose doubts it ends: those of that time, if there was an analysis to see
     last_verdict: int  # the position of the latest one at that time
 
 
@@ -68,7 +68,7 @@ def _decide(case: Case, name: str, policy: Policy, strictest: bool) -> Decision:
     if chosen == "block":
         return Decision(decision="review", because="A reviewer blocked an earlier video of this title")
     doubt = next(_doubts(case, findings, policy, strictest), None)
-    if doubt and sign_off and sign_off.saw_analysis and not case.lapse:
+    if doubt and sign_off and name in sign_off.settles and not case.lapse:
         return Decision(decision="allow", because=f"Signed off by {sign_off.by}")
     if doubt:
         return Decision(decision="review", because=doubt)

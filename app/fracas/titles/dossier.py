@@ -8,12 +8,12 @@ from operator import itemgetter
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from fracas.media.spans import Span, subtract
+from fracas.media.spans import Span, merge, subtract
+from fracas.signals.likeness import TICK_SECONDS
 from fracas.storage.results import Results
 from fracas.storage.tables import JobRow, TitleRow
-from fracas.titles.comparisons import EVERYWHERE, Comparisons, compare, comparisons_of
+from fracas.titles.comparisons import EVERYWHERE, Comparisons, compare, comparisons_of, save_comparison
 from fracas.titles.decisions import Case, Lapse, SignOff, Unanalysed
-from fracas.titles.findings import Findings
 from fracas.titles.reports import load_analysis
 from fracas.titles.verdicts import Mark, marks_of, overlay, rulings_of
 
@@ -29,7 +29,7 @@ class Dossier:
         self.analyses = [job for job in self.jobs if job.status == "succeeded"]
         self.in_force = self.analyses[-1] if self.analyses else None
         self.videos = {job.video_id: job for job in self.analyses}  # each with its latest analysis
-        self.sign_off = SignOff.model_validate(title.sign_off) if title.sign_off else None
+        self.sign_offs = [SignOff.model_validate(each) for each in title.sign_offs or []]
 
     @cached_property
     def marks(self) -> list[Mark]:
@@ -47,7 +47,7 @@ class Dossier:
 
     @property
     def reviewed_videos(self) -> set[str]:
-        return {mark.video_id for mark in self.marks} | ({self.sign_off.video_id} if self.sign_off else set())
+        return {mark.video_id for mark in self.marks} | {each.video_id for each in self.sign_offs}
 
     def compare_videos(self, results: Results) -> None:
         """Makes the comparisons that the video in force still lacks. The title must be locked."""
@@ -55,30 +55,37 @@ class Dossier:
             return
         waiting = {job.video_id for job in self.jobs} - set(self.videos)
         others = self.reviewed_videos | set(list(self.videos)[-RECENT_VIDEOS - 1 :])
-        for other in others - waiting - {self.in_force.video_id}:
-            if (pair := frozenset((self.in_force.video_id, other))) not in self._comparisons:
-                self._comparisons[pair] = compare(self.session, results, self.in_force, other, self.videos.get(other))
+        current = self.in_force.video_id
+        for other in sorted(others - waiting - {current}, key=lambda each: each not in self.videos):
+            if (pair := frozenset((current, other))) not in self._comparisons:
+                found = compare(self.session, results, self.in_force, other, self.videos.get(other))
+                if found is None:  # a video that was compared with both can still tell
+                    ways = (merge(self.differences(other, by) + self.differences(by, current)) for by in self.videos)
+                    found = min(ways, key=lambda spans: sum(span.seconds for span in spans))
+                save_comparison(self.session, self.in_force, other, found)
+                self._comparisons[pair] = found
 
     def differences(self, first_id: str, second_id: str) -> list[Span]:
         return [] if first_id == second_id else self._comparisons.get(frozenset((first_id, second_id)), EVERYWHERE)
 
-    def _stopping(self, mark: Mark, video_id: str) -> list[Span]:
-        """Where it does not carry over. A flash can look different in another encode, and must still be skipped."""
+    def _differences_in(self, mark: Mark, video_id: str) -> list[Span]:
         found = self.differences(mark.video_id, video_id)
-        near = found[
-            bisect_right(found, mark.start, key=itemgetter(1)) : bisect_left(found, mark.end, key=itemgetter(0))
-        ]
-        return [span for span in near if mark.verdict != "violent" or span.seconds > FLASH_SECONDS]
+        first = bisect_right(found, mark.start, key=itemgetter(1))
+        return found[first : bisect_left(found, mark.end, key=itemgetter(0))]
 
     def standing(self, video_id: str) -> list[Mark]:
         """Verdicts given on this video, or on another where it shows the same picture."""
 
         def bearing() -> Iterator[Mark]:
             for mark in self.marks:
-                if found := self._stopping(mark, video_id):
-                    yield from map(mark.over, subtract([Span(mark.start, mark.end)], found))
-                else:
+                if mark.video_id == video_id:
                     yield mark
+                    continue
+                whole, found = [Span(mark.start, mark.end)], self._differences_in(mark, video_id)
+                flashless = subtract(whole, _without_flashes(found))
+                if mark.verdict == "nonviolent":  # in a flash it clears nothing, but still undoes earlier verdicts
+                    yield from map(mark._replace(verdict=None).over, flashless)
+                yield from map(mark.over, subtract(whole, found) if mark.verdict == "nonviolent" else flashless)
 
         return overlay(bearing())
 
@@ -92,8 +99,9 @@ class Dossier:
         for other in dict.fromkeys(mark.video_id for mark in self.marks if mark.video_id != current):
             for mark in self.standing(other):
                 if mark.video_id == other:
-                    whole = [Span(mark.start, mark.end)]
-                    pieces += map(mark.over, subtract(whole, subtract(whole, self._stopping(mark, current))))
+                    whole, found = [Span(mark.start, mark.end)], self._differences_in(mark, current)
+                    carried = subtract(whole, _without_flashes(found) if mark.verdict == "violent" else found)
+                    pieces += map(mark.over, subtract(whole, carried))
         return pieces
 
     def case(self) -> Case:
@@ -101,14 +109,15 @@ class Dossier:
         findings = (
             load_analysis(self.session, self.in_force.id).findings(rulings_of(standing)) if self.in_force else None
         )
-        unapplied = self.unapplied()
+        unapplied, holding = self.unapplied(), self.sign_offs_that_hold()
+        sign_off = next(reversed(holding or self.sign_offs), None)
         return Case(
             findings=findings,
             unanalysed=self._why_unanalysed(),
             unapplied_verdicts=len({mark.position for mark in unapplied}),
             unapplied_violence=any(mark.verdict == "violent" for mark in unapplied),
-            sign_off=self.sign_off,
-            lapse=self._lapse(findings, standing),
+            sign_off=sign_off,
+            lapse=_lapse(sign_off, bool(holding), standing) if sign_off else None,
         )
 
     def _why_unanalysed(self) -> Unanalysed | None:
@@ -116,13 +125,28 @@ class Dossier:
             return "failed" if job.status == "failed" else "cancelled" if job.status == "cancelled" else "waiting"
         return None
 
-    def _lapse(self, findings: Findings | None, standing: list[Mark]) -> Lapse | None:
-        if not (sign_off := self.sign_off):
-            return None
-        latest = (self.unanalysed or self.analyses[-1]).video_id
-        whole = findings and findings.summary.complete  # nobody can tell whether two gaps hide the same
-        if sign_off.video_id != latest and (not whole or self.differences(sign_off.video_id, latest)):
-            return "another video"
-        if any(mark.verdict == "violent" and mark.position > sign_off.last_verdict for mark in standing):
-            return "violence marked since"
-        return None
+    def sign_offs_that_hold(self) -> list[SignOff]:
+        """Of the latest video, or of the same picture. Nobody can tell whether two gaps hide the same."""
+        latest = self.unanalysed or self.analyses[-1]
+        whole = latest.summary and latest.summary["complete"]
+        return [
+            each
+            for each in self.sign_offs
+            if each.video_id == latest.video_id or (whole and not self.differences(each.video_id, latest.video_id))
+        ]
+
+
+def _lapse(sign_off: SignOff, holds: bool, standing: list[Mark]) -> Lapse | None:
+    if not holds:
+        return "another video"
+    since = (mark for mark in standing if mark.position > sign_off.last_verdict)
+    return "violence marked since" if any(mark.verdict == "violent" for mark in since) else None
+
+
+def _without_flashes(differences: list[Span]) -> list[Span]:
+    """A flash can look different in another encode, and violence must still be skipped there and at the edges."""
+    return [
+        Span(start and start + TICK_SECONDS, end - TICK_SECONDS)
+        for start, end in differences
+        if end - start > FLASH_SECONDS
+    ]

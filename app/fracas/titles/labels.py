@@ -24,7 +24,7 @@ class JudgedVideo:
 
     @property
     def file(self) -> str:
-        return _file(self.job) if self.job else self.title.name
+        return _file(self.job) if self.job else "deleted video"
 
     @property
     def rulings(self) -> list[Ruling]:

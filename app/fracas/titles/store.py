@@ -65,8 +65,11 @@ class TitleStore:
             if title := session.scalar(sa.select(TitleRow).where(which).with_for_update()):
                 return title
 
-    def set_sign_off(self, title: TitleRow, sign_off: SignOff | None) -> None:
-        title.sign_off = sign_off.model_dump() if sign_off else None
+    def set_sign_off(self, dossier: Dossier, sign_off: SignOff | None) -> None:
+        """In place of the latest video's. Those of other pictures stay, in case one comes back."""
+        replaced = dossier.sign_offs_that_hold() or ([] if sign_off else dossier.sign_offs[-1:])
+        kept = [each for each in dossier.sign_offs if each not in replaced]
+        dossier.title.sign_offs = [each.model_dump() for each in (*kept, sign_off) if each]
 
     def refresh(self, dossier: Dossier) -> Title:
         """Works the title out again from its jobs and verdicts."""

@@ -85,7 +85,7 @@ def _create_tables() -> sa.Table:
         filled("policies_revision", sa.Integer, "0", index=True),
         *(sa.Column(name, sa.Text) for name in ("analysis_job_id", "digest", "told_status")),
         filled("decisions", sa.JSON, "{}"),
-        *(sa.Column(name, sa.JSON) for name in ("sign_off", "case")),
+        *(sa.Column(name, sa.JSON) for name in ("sign_offs", "case")),
     )
     op.create_table(
         "fracas_decisions",

@@ -19,6 +19,14 @@ class Ruling(NamedTuple):
     verdict: Verdict
 
 
+@dataclass(slots=True)
+class Scored:
+    start: float
+    end: float
+    score: float
+    reasons: tuple[str, ...]
+
+
 @dataclass(frozen=True)
 class Outline:
     """Scored pieces of time, in order."""
@@ -30,7 +38,7 @@ class Outline:
     reasons: list[tuple[str, ...]]  # the first is empty
 
     @classmethod
-    def of(cls, windows: Sequence[Window]) -> "Outline":
+    def of(cls, windows: Sequence[Window | Scored]) -> "Outline":
         known: dict[tuple[str, ...], int] = {(): 0}
         kinds = [known.setdefault(tuple(window.reasons), len(known)) for window in windows]
         starts, ends, scores = np.array([(window.start, window.end, window.score) for window in windows]).T

@@ -1,5 +1,6 @@
 """Starting and stopping a process."""
 
+import gc
 import logging
 import os
 import signal
@@ -49,6 +50,7 @@ def run(settings: Settings, host: str, port: int, *, api: bool, worker: bool) ->
     log.info(
         "listening", extra={"url": f"http://{address}:{listener.getsockname()[1]}", "process_id": service.heartbeat.id}
     )
+    gc.freeze()  # or each full collection goes through all that start-up has loaded, and holds every request up
     try:
         server.run([listener])
     finally:

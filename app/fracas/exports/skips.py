@@ -31,11 +31,8 @@ def skip_spans(
     padded = (Span(max(start - padding, 0.0), min(end + padding, duration)) for start, end in parts)
     pieces = subtract(merge(padded, within=MIN_KEPT_SECONDS), subtract(harmless, gaps))
     starts = [part.start for part in parts]
-    return [
-        Span(round(start, 3), round(end, 3))
-        for start, end in pieces
-        if bisect_left(starts, start) < bisect_right(starts, end)  # else it is padding that a verdict has cut off
-    ]
+    # A piece without a part is padding that a verdict has cut off.
+    return [piece for piece in pieces if bisect_left(starts, piece.start) < bisect_right(starts, piece.end)]
 
 
 def skip_ranges(report: Report, padding: float = PADDING_SECONDS, rulings: Sequence[Ruling] = ()) -> list[Skip]:
@@ -51,7 +48,7 @@ def skip_ranges(report: Report, padding: float = PADDING_SECONDS, rulings: Seque
             inside.append(parts.pop())
         top = max(inside, key=lambda part: part.score)
         reasons = list(dict.fromkeys(reason for part in inside for reason in part.reasons))
-        skips.append(Skip(span.start, span.end, top.score, top.level, reasons))
+        skips.append(Skip(round(span.start, 3), round(span.end, 3), top.score, top.level, reasons))
     return skips
 
 

@@ -81,7 +81,9 @@ class Analysis:
             longest_scene=round(max((scene.seconds for scene in scenes), default=0), 3),
             by_first_reason=_most_first(first),
             by_any_reason=_most_first(among),
-            skips=hashlib.sha256(np.fromiter((time for skip in skips for time in skip), float).data).hexdigest()[:16],
+            skips=hashlib.sha256(
+                np.fromiter((time for skip in skips for time in skip), float).round(3).data
+            ).hexdigest()[:16],
         )
 
 

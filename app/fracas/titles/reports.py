@@ -4,14 +4,26 @@ import threading
 import zlib
 
 from cachetools import LRUCache, cached
+from pydantic import AliasPath, BaseModel, Field
 from sqlalchemy.orm import Session
 
-from fracas.analysis.report import Report
+from fracas.analysis.outline import Outline, Scored
+from fracas.analysis.report import Gap, ModelInfo, Report, Video
 from fracas.errors import NotFoundError
 from fracas.storage.tables import ReportRow
 from fracas.titles.findings import Analysis
 
 CACHED_ANALYSES = 256  # of about 60 kB a film hour
+
+
+class _Brief(BaseModel):
+    """A report without its shots and cues, which are most of the time that it takes to read."""
+
+    video: Video
+    model: ModelInfo
+    windows: list[Scored]
+    gaps: list[Gap]
+    top_shot: int = Field(validation_alias=AliasPath("shots", 0, "index"))
 
 
 def save_report(session: Session, job_id: str, report: Report) -> None:
@@ -20,11 +32,16 @@ def save_report(session: Session, job_id: str, report: Report) -> None:
 
 def load_report(session: Session, job_id: str) -> Report:
     """As the model made it, without verdicts."""
-    if row := session.get(ReportRow, job_id):
-        return Report.model_validate_json(zlib.decompress(row.zlib_json))
-    raise NotFoundError("The job has been deleted.")
+    return Report.model_validate_json(_text(session, job_id))
 
 
 @cached(LRUCache(CACHED_ANALYSES), key=lambda _, job_id: job_id, lock=threading.Lock())
 def load_analysis(session: Session, job_id: str) -> Analysis:
-    return Analysis.of(load_report(session, job_id))
+    brief = _Brief.model_validate_json(_text(session, job_id))
+    return Analysis(Outline.of(brief.windows), brief.gaps, brief.model.thresholds, brief.video.duration, brief.top_shot)
+
+
+def _text(session: Session, job_id: str) -> bytes:
+    if row := session.get(ReportRow, job_id):
+        return zlib.decompress(row.zlib_json)
+    raise NotFoundError("The job has been deleted.")

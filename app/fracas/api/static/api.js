@@ -97,6 +97,9 @@ export async function download(path, fallbackName) {
   const { body, headers } = await call(path);
   const name = headers.get("Content-Disposition")?.split("''")[1];
   const href = URL.createObjectURL(new Blob([body], { type: "application/octet-stream" }));
-  Object.assign(document.createElement("a"), { href, download: name ? decodeURIComponent(name) : fallbackName }).click();
+  Object.assign(document.createElement("a"), {
+    href,
+    download: name ? decodeURIComponent(name) : fallbackName,
+  }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

@@ -21,13 +21,22 @@ export class Desk {
     Object.assign(this, { report, shots, verdicts, duration: report.video.duration });
     const onRange = (range, time, movesEdge) => this.setRange(range, time, movesEdge);
     this.timeline = new Timeline(report, { onPick: (time) => this.goTo(time), onRange }, signal);
-    this.player = new Player(previews, report.video, (time) => this.steer(time), (time) => this.follow(time), signal);
+    this.player = new Player(
+      previews,
+      report.video,
+      (time) => this.steer(time),
+      (time) => this.follow(time),
+      signal,
+    );
     this.listen();
   }
 
   listen() {
     const { player, timeline } = this;
-    const nudge = (sign) => (event) => (player.setPlaying(false), this.goTo(player.time + sign * (event.shiftKey ? 0.1 : 1)));
+    const nudge = (sign) => (event) => (
+      player.setPlaying(false),
+      this.goTo(player.time + sign * (event.shiftKey ? 0.1 : 1))
+    );
     const clicks = {
       play: () => player.setPlaying(!player.playing),
       earlier: nudge(-1),
@@ -44,7 +53,10 @@ export class Desk {
       reveal: () => this.reveal(!this.revealed),
       "zoom-in": () => timeline.zoom(0.5),
       "zoom-out": () => timeline.zoom(2),
-      strongest: () => ((byId("strongest").ariaPressed = this.strongestFirst = !this.strongestFirst), this.showScenes()),
+      strongest: () => (
+        (byId("strongest").ariaPressed = this.strongestFirst = !this.strongestFirst),
+        this.showScenes()
+      ),
     };
     for (const [id, onclick] of Object.entries(clicks)) byId(id).onclick = onclick;
     for (const each of byId("modes").children) each.onclick = () => this.setMode(each.value);
@@ -89,7 +101,9 @@ export class Desk {
     this.scenes = listScenes(this.flagged, this.report.gaps, marks, this.strongestFirst);
     showRows(byId("scenes"), this.scenes, (scene) => sceneRow(scene, () => this.choose(scene)));
     this.open = this.scenes.filter((scene) => scene.open).length;
-    byId("scene-count").textContent = this.scenes.length ? `${this.open} of ${this.scenes.length} not judged` : "None at this level";
+    byId("scene-count").textContent = this.scenes.length
+      ? `${this.open} of ${this.scenes.length} not judged`
+      : "None at this level";
     byId("undo").disabled = !history.length;
     this.timeline.show({ marks });
     this.showSelection();
@@ -108,8 +122,14 @@ export class Desk {
 
   showSelection() {
     const [{ selection, cutOff }, row] = [this, byId("scenes").children[this.sceneIndex]];
-    for (const edge of ["start", "end"]) if (document.activeElement !== byId(edge)) byId(edge).value = clock(selection[edge], 2);
-    const hint = this.inPoint !== null ? "Move on, then Out ends the range. Esc drops it." : cutOff.length ? `Violent also clears the ${length(seconds(cutOff))} cut off.` : "";
+    for (const edge of ["start", "end"])
+      if (document.activeElement !== byId(edge)) byId(edge).value = clock(selection[edge], 2);
+    const hint =
+      this.inPoint !== null
+        ? "Move on, then Out ends the range. Esc drops it."
+        : cutOff.length
+          ? `Violent also clears the ${length(seconds(cutOff))} cut off.`
+          : "";
     say(byId("hint"), hint);
     if (row === this.row) return;
     this.row?.removeAttribute("aria-current");
@@ -136,8 +156,12 @@ export class Desk {
 
   step(sign) {
     const { scenes, player, stepped } = this;
-    const from = this.sceneIndex < 0 && this.strongestFirst ? scenes.findIndex((each) => each.start === stepped?.start) : this.sceneIndex;
-    const nearest = sign > 0 ? scenes.find((each) => each.start > player.time) : scenes.findLast((each) => each.start < player.time);
+    const from =
+      this.sceneIndex < 0 && this.strongestFirst
+        ? scenes.findIndex((each) => each.start === stepped?.start)
+        : this.sceneIndex;
+    const nearest =
+      sign > 0 ? scenes.find((each) => each.start > player.time) : scenes.findLast((each) => each.start < player.time);
     const scene = from < 0 ? nearest : scenes[from + sign];
     if (scene) this.choose(scene);
   }
@@ -164,7 +188,9 @@ export class Desk {
     byId("time").textContent = `${clock(time, 1)} / ${clock(this.duration)}`;
     byId("play").firstChild.textContent = this.player.playing ? "Pause " : "Play ";
     const cues = Object.entries(at(this.report.windows, time)?.cues ?? {});
-    byId("cues").textContent = cues.map(([cue, score]) => `${cue.replaceAll("_", " ")} ${score?.toFixed(2) ?? "–"}`).join(" · ");
+    byId("cues").textContent = cues
+      .map(([cue, score]) => `${cue.replaceAll("_", " ")} ${score?.toFixed(2) ?? "–"}`)
+      .join(" · ");
   }
 
   // The scene there, or else the part of the shot that is in no scene.
@@ -186,7 +212,11 @@ export class Desk {
   typeEdge(edge, field) {
     const time = Math.min(parseClock(field.value), this.duration);
     const range = { ...this.selection, [edge]: time };
-    if (range.end <= range.start) Object.assign(range, edge === "start" ? { end: Math.min(time + 1, this.duration) } : { start: Math.max(time - 1, 0) });
+    if (range.end <= range.start)
+      Object.assign(
+        range,
+        edge === "start" ? { end: Math.min(time + 1, this.duration) } : { start: Math.max(time - 1, 0) },
+      );
     field.blur();
     if (time >= 0) this.setRange(range, time, true);
     this.showSelection();

@@ -53,4 +53,8 @@ export const length = (seconds) => (seconds < 60 ? `${seconds.toFixed(1)} s` : c
 export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 export const moment = (time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
 export const randomId = () => crypto.getRandomValues(new Uint32Array(3)).join("-");
-export const parseClock = (text) => text.replace(",", ".").split(":").reduce((sum, part) => 60 * sum + Number(part.trim() || NaN), 0);
+export const parseClock = (text) =>
+  text
+    .replace(",", ".")
+    .split(":")
+    .reduce((sum, part) => 60 * sum + Number(part.trim() || NaN), 0);

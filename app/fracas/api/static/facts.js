@@ -3,7 +3,8 @@
 import { badge, element } from "./dom.js";
 
 export const isActive = (title) => title.status === "queued" || title.status === "running";
-export const needsPerson = (title) => !isActive(title) && Object.values(title.decisions).some((each) => each.decision === "review");
+export const needsPerson = (title) =>
+  !isActive(title) && Object.values(title.decisions).some((each) => each.decision === "review");
 
 export function stateBadges(title) {
   const { status, summary } = title;
@@ -11,7 +12,8 @@ export function stateBadges(title) {
   if (status === "running") badges.push(badge(`analysing ${Math.round(100 * title.progress)}%`, "waiting"));
   else if (status === "queued") badges.push(badge("waiting"));
   else if (status !== "succeeded") badges.push(badge(`${status}: not analysed`, "unknown"));
-  const level = title.advisory && (["high", "medium", "low"].find((each) => summary.seconds_by_level[each]) ?? summary.level);
+  const level =
+    title.advisory && (["high", "medium", "low"].find((each) => summary.seconds_by_level[each]) ?? summary.level);
   if (level && level !== "unknown") badges.push(badge(`level ${level}`, level));
   if (title.advisory && !summary.complete) badges.push(badge("incomplete", "unknown"));
   if (title.review) badges.push(badge(`signed off by ${title.review.by}`, "allow"));

@@ -31,7 +31,10 @@ async function route() {
 addEventListener("unhandledrejection", (event) => {
   if (event.reason.name === "AbortError" || event.reason.status) event.preventDefault();
   if (event.reason.name === "AbortError") return;
-  setProblem("view", event.reason.status ? event.reason.message : "This page has failed. Reload it; no verdict is lost.");
+  setProblem(
+    "view",
+    event.reason.status ? event.reason.message : "This page has failed. Reload it; no verdict is lost.",
+  );
 });
 addEventListener("dragover", (event) => event.preventDefault());
 addEventListener("drop", (event) => {

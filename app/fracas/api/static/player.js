@@ -5,9 +5,12 @@ import { at, firstAfter } from "./spans.js";
 
 const [INTO_FRAME, CLIP_EDGE, RETRY_MS] = [0.005, 0.03, 3000];
 const NOT_LOADED = "The preview could not be loaded. Trying again…";
-const OTHER_TRACK = "If this file has several picture tracks, the browser may show another than the one that was analysed.";
-const UNPLAYABLE = "This browser cannot play that file's format, so the previews are shown. An MP4 (H.264) copy would play.";
-const SILENT = "This browser cannot play that file's sound. The preview clips have sound; close your copy to hear them.";
+const OTHER_TRACK =
+  "If this file has several picture tracks, the browser may show another than the one that was analysed.";
+const UNPLAYABLE =
+  "This browser cannot play that file's format, so the previews are shown. An MP4 (H.264) copy would play.";
+const SILENT =
+  "This browser cannot play that file's sound. The preview clips have sound; close your copy to hear them.";
 
 export class Player {
   time = 0;
@@ -20,7 +23,16 @@ export class Player {
   // `steer(time)` is asked at every frame, and returns where playback should be.
   constructor(previews, facts, steer, onTime, signal) {
     const [video, image] = [byId("video"), byId("still")];
-    Object.assign(this, { previews, facts, steer, onTime, video, image, note: byId("player-note"), label: byId("source") });
+    Object.assign(this, {
+      previews,
+      facts,
+      steer,
+      onTime,
+      video,
+      image,
+      note: byId("player-note"),
+      label: byId("source"),
+    });
     video.onloadeddata = () => this.loaded();
     video.onseeked = () => this.source && this.settle(false);
     video.onerror = () => this.failed();
@@ -102,10 +114,16 @@ export class Player {
       const hasSound = video.mozHasAudio ?? video.captureStream?.().getAudioTracks().length !== 0;
       // Some browsers count from the file's first timestamp, and some from zero.
       this.local.start = -Math.max(video.currentTime, video.seekable.length ? video.seekable.start(0) : 0);
-      const differs = Number.isFinite(video.duration) && Math.abs(video.duration + this.local.start - facts.duration) > 2;
+      const differs =
+        Number.isFinite(video.duration) && Math.abs(video.duration + this.local.start - facts.duration) > 2;
       const otherTrack = facts.tracks?.every((track) => track.index > 0);
       const length = `This file runs ${clock(video.duration)}, the analysed one ${clock(facts.duration)}. It may be another video.`;
-      say(this.note, [differs && length, otherTrack && OTHER_TRACK, facts.has_audio && !hasSound && SILENT].filter(Boolean).join(" "));
+      say(
+        this.note,
+        [differs && length, otherTrack && OTHER_TRACK, facts.has_audio && !hasSound && SILENT]
+          .filter(Boolean)
+          .join(" "),
+      );
     }
     this.position();
   }
@@ -124,9 +142,14 @@ export class Player {
 
   failed() {
     if (!this.source) return;
-    if (this.source !== this.local) return this.failedAt.set(this.source, performance.now()), this.seek(this.time), this.retryLater();
-    this.open(null);
-    say(this.note, UNPLAYABLE);
+    if (this.source === this.local) {
+      this.open(null);
+      say(this.note, UNPLAYABLE);
+    } else {
+      this.failedAt.set(this.source, performance.now());
+      this.seek(this.time);
+      this.retryLater();
+    }
   }
 
   arrive(time) {
@@ -136,11 +159,16 @@ export class Player {
     this.onTime(this.time);
   }
 
+  describe(still) {
+    if (this.source) return this.source === this.local ? "Your copy" : "Preview clip";
+    if (this.time >= this.facts.duration) return "The end";
+    if (this.stillFailed || at(this.previews.clips, this.time)) return NOT_LOADED;
+    return still ? "Stills only here" : "No picture here";
+  }
+
   async showStill() {
     const still = this.video.hidden ? this.previews.stillAt(this.time) : undefined;
-    const lacking = at(this.previews.clips, this.time) || this.stillFailed;
-    const otherwise = this.time >= this.facts.duration ? "The end" : lacking ? NOT_LOADED : still ? "Stills only here" : "No picture here";
-    this.label.textContent = this.source ? (this.source === this.local ? "Your copy" : "Preview clip") : otherwise;
+    this.label.textContent = this.describe(still);
     this.label.classList.toggle("error", this.label.textContent === NOT_LOADED);
     if (still === this.still) return;
     [this.still, this.image.hidden, this.stillFailed] = [still, true, false];
@@ -156,6 +184,9 @@ export class Player {
   retryLater() {
     this.showStill();
     clearTimeout(this.retry);
-    this.retry = setTimeout(() => this.previews.signal.aborted || ((this.still = null), this.seek(this.time)), RETRY_MS + 100);
+    this.retry = setTimeout(
+      () => this.previews.signal.aborted || ((this.still = null), this.seek(this.time)),
+      RETRY_MS + 100,
+    );
   }
 }

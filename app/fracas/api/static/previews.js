@@ -10,8 +10,10 @@ export class Previews {
 
   constructor(jobPath, { clips, stills }, shots, signal) {
     Object.assign(this, { shots, signal });
-    const numbered = (spans, kind) => spans.map((each, number) => ({ ...each, path: `${jobPath}/previews/${kind}/${number}` }));
-    const thumbnails = () => shots.map(({ start, end, index }) => ({ start, end, path: `${jobPath}/shots/${index}/thumbnail` }));
+    const numbered = (spans, kind) =>
+      spans.map((each, number) => ({ ...each, path: `${jobPath}/previews/${kind}/${number}` }));
+    const thumbnails = () =>
+      shots.map(({ start, end, index }) => ({ start, end, path: `${jobPath}/shots/${index}/thumbnail` }));
     this.clips = numbered(clips, "clips");
     this.stills = stills.length ? numbered(stills, "stills") : thumbnails();
     signal.addEventListener("abort", () => [...this.urls.keys()].forEach((path) => this.forget(path)));
@@ -23,7 +25,11 @@ export class Previews {
 
   // Resolves to null if there is none, and to undefined if it cannot be had for now.
   url({ path }) {
-    const url = this.urls.get(path) ?? getObjectUrl(path, { signal: this.signal }).catch((error) => (error.status === 404 ? null : void this.urls.delete(path)));
+    const url =
+      this.urls.get(path) ??
+      getObjectUrl(path, { signal: this.signal }).catch((error) =>
+        error.status === 404 ? null : void this.urls.delete(path),
+      );
     this.urls.delete(path);
     this.urls.set(path, url);
     if (this.urls.size > KEPT) this.forget(this.urls.keys().next().value);

@@ -22,7 +22,10 @@ async function fetchTitles(view, count, signal) {
   let cursor = null;
   do {
     const limit = Math.min(count - titles.size, MAX_LIMIT);
-    const page = await getJson(`v1/titles?${new URLSearchParams({ ...queryOf(view), limit, ...(cursor && { cursor }) })}`, { signal });
+    const page = await getJson(
+      `v1/titles?${new URLSearchParams({ ...queryOf(view), limit, ...(cursor && { cursor }) })}`,
+      { signal },
+    );
     for (const title of page.titles) titles.set(title.id, title);
     cursor = page.next_cursor;
   } while (cursor && titles.size < count);
@@ -39,12 +42,21 @@ function thumbnails(signal) {
   const urls = new Map();
   const load = async (frame) => {
     const path = `v1/jobs/${frame.dataset.job}/thumbnail`;
-    if (!urls.has(path)) urls.set(path, getObjectUrl(path, { signal, priority: "low" }).catch(() => void urls.delete(path)));
+    if (!urls.has(path))
+      urls.set(
+        path,
+        getObjectUrl(path, { signal, priority: "low" }).catch(() => void urls.delete(path)),
+      );
     const src = await urls.get(path);
     if (src) frame.replaceChildren(element("img", { src, alt: "" }));
   };
-  const observer = new IntersectionObserver((entries) => entries.forEach((each) => each.isIntersecting && load(each.target)));
-  signal.addEventListener("abort", () => (observer.disconnect(), urls.forEach((url) => url.then((each) => each && URL.revokeObjectURL(each)))));
+  const observer = new IntersectionObserver((entries) =>
+    entries.forEach((each) => each.isIntersecting && load(each.target)),
+  );
+  signal.addEventListener(
+    "abort",
+    () => (observer.disconnect(), urls.forEach((url) => url.then((each) => each && URL.revokeObjectURL(each)))),
+  );
   return (jobId) => {
     const frame = element("span", { className: "thumb" });
     frame.dataset.job = jobId;
@@ -55,9 +67,19 @@ function thumbnails(signal) {
 
 function titleRow(title, thumbnail) {
   const facts = [title.reference, moment(title.created_at)].filter(Boolean).join(" · ");
-  const words = element("span", { className: "words" }, element("strong", {}, title.name), element("span", {}, title.advisory?.text ?? title.error?.detail ?? ""), element("span", { className: "muted" }, facts));
+  const words = element(
+    "span",
+    { className: "words" },
+    element("strong", {}, title.name),
+    element("span", {}, title.advisory?.text ?? title.error?.detail ?? ""),
+    element("span", { className: "muted" }, facts),
+  );
   const badges = element("span", { className: "badges" }, group(decisionBadges(title)), group(stateBadges(title)));
-  return element("li", {}, element("a", { href: `#/titles/${title.id}` }, thumbnail(title.analysis_job_id), words, badges));
+  return element(
+    "li",
+    {},
+    element("a", { href: `#/titles/${title.id}` }, thumbnail(title.analysis_job_id), words, badges),
+  );
 }
 
 export async function showQueue(view, signal) {
@@ -73,7 +95,9 @@ export async function showQueue(view, signal) {
   let [shown, latest, typing] = [Number(view.get("shown")) || PAGE_SIZE, 0, null];
   async function refresh() {
     const turn = ++latest;
-    const filled = [...new FormData(form)].filter(([name, value]) => value && !(name === "sort" && value === "attention"));
+    const filled = [...new FormData(form)].filter(
+      ([name, value]) => value && !(name === "sort" && value === "attention"),
+    );
     view = new URLSearchParams(shown > PAGE_SIZE ? [...filled, ["shown", shown]] : filled);
     signal.throwIfAborted();
     const address = view.size ? `#/?${view}` : "#/";

@@ -22,7 +22,9 @@ function judgement(scene, marks) {
   const total = (verdict) => seconds(there.filter((each) => each.verdict === verdict));
   const open = without(scene, there).length > 0;
   const kinds = ["violent", "nonviolent"].filter(total);
-  const words = kinds.map((kind) => (open || kinds.length > 1 ? `${length(total(kind))} ${WORDS[kind]}` : WORDS[kind])).join(", ");
+  const words = kinds
+    .map((kind) => (open || kinds.length > 1 ? `${length(total(kind))} ${WORDS[kind]}` : WORDS[kind]))
+    .join(", ");
   const state = ["failed", "saving"].find((each) => there.some((mark) => mark.state === each));
   const givers = [...new Set(there.map((mark) => mark.by).filter(Boolean))].join(", ");
   return { open, words, tone: kinds[0], state: state ?? (there.length ? `saved${givers && ` by ${givers}`}` : "") };
@@ -42,7 +44,19 @@ export function listScenes(flagged, gaps, marks, strongestFirst) {
 export function sceneRow(scene, onChoose) {
   const row = button("", () => onChoose(scene));
   const level = scene.level ? [badge(scene.level === "unknown" ? "not analysed" : scene.level, scene.level)] : [];
-  row.append(element("span", { className: "when" }, range(scene)), ...level, element("span", { className: "muted reasons" }, scene.reasons.slice(0, 3).join(", ")));
-  if (scene.words) row.append(element("span", { className: "judged" }, badge(scene.words, scene.tone), element("span", { className: scene.state === "failed" ? "fault" : "muted" }, scene.state)));
+  row.append(
+    element("span", { className: "when" }, range(scene)),
+    ...level,
+    element("span", { className: "muted reasons" }, scene.reasons.slice(0, 3).join(", ")),
+  );
+  if (scene.words)
+    row.append(
+      element(
+        "span",
+        { className: "judged" },
+        badge(scene.words, scene.tone),
+        element("span", { className: scene.state === "failed" ? "fault" : "muted" }, scene.state),
+      ),
+    );
   return element("li", {}, row);
 }

@@ -14,7 +14,8 @@ export class SignOff {
   // `doubts()` lists what the reviewer should confirm first.
   constructor(title, doubts, refresh, signal) {
     const [path, job] = [`v1/titles/${title.id}`, () => `v1/jobs/${this.title.job_id}`];
-    const post = (address, options) => action(async () => (await call(address(), { method: "POST", ...options }), await refresh()));
+    const post = (address, options) =>
+      action(async () => (await call(address(), { method: "POST", ...options }), await refresh()));
     byId("sign").onclick = action(async () => {
       if (unsavedOf(title.id).length) throw new Error("Some verdicts are not saved yet. Sign off once they are.");
       if (doubts().length && !confirm(`${doubts().join(" ")} Sign off all the same?`)) return;
@@ -43,28 +44,53 @@ export class SignOff {
   }
 
   get decisions() {
-    const lapsedBlocks = Object.entries(this.title.lapsed_review?.decisions ?? {}).filter(([policy]) => this.title.decisions[policy]?.decision === "block");
+    const lapsedBlocks = Object.entries(this.title.lapsed_review?.decisions ?? {}).filter(
+      ([policy]) => this.title.decisions[policy]?.decision === "block",
+    );
     const blocks = Object.fromEntries(lapsedBlocks.filter(([, decision]) => decision === "block"));
     const chosen = Object.entries({ ...blocks, ...this.title.review?.decisions, ...this.chosen });
     return Object.fromEntries(chosen.filter(([policy, decision]) => decision && policy in this.title.decisions));
   }
 
   decisionRow({ policy, decision, because, chosen }) {
-    const options = [["", "By policy"], ["allow", "Allow"], ["block", "Block"]];
-    const select = element("select", { ariaLabel: `Decision for ${policy}` }, ...options.map(([value, text]) => element("option", { value, selected: value === chosen }, text)));
+    const options = [
+      ["", "By policy"],
+      ["allow", "Allow"],
+      ["block", "Block"],
+    ];
+    const select = element(
+      "select",
+      { ariaLabel: `Decision for ${policy}` },
+      ...options.map(([value, text]) => element("option", { value, selected: value === chosen }, text)),
+    );
     select.onchange = () => ((this.chosen = { ...this.chosen, [policy]: select.value }), select.blur());
-    return element("li", {}, badge(`${policy}: ${decision}`, decision), element("span", { className: "muted" }, because), select);
+    return element(
+      "li",
+      {},
+      badge(`${policy}: ${decision}`, decision),
+      element("span", { className: "muted" }, because),
+      select,
+    );
   }
 
   show(title) {
     this.title = title;
     const { review, lapsed_review: lapsed, status } = title;
-    const rows = Object.entries(title.decisions).map(([policy, each]) => ({ policy, ...each, chosen: this.decisions[policy] }));
+    const rows = Object.entries(title.decisions).map(([policy, each]) => ({
+      policy,
+      ...each,
+      chosen: this.decisions[policy],
+    }));
     showRows(byId("decisions"), rows, (row) => this.decisionRow(row));
     byId("state").replaceChildren(...stateBadges(title));
     say(byId("advisory"), title.advisory?.text ?? "");
     const signed = review ?? lapsed;
-    say(byId("signed"), signed ? `Signed off by ${signed.by}, ${moment(signed.at)}.${lapsed ? ` That has lapsed. ${lapsed.because}.` : ""}` : "");
+    say(
+      byId("signed"),
+      signed
+        ? `Signed off by ${signed.by}, ${moment(signed.at)}.${lapsed ? ` That has lapsed. ${lapsed.because}.` : ""}`
+        : "",
+    );
     byId("unsign").hidden = !signed;
 
     const earlier = title.summary && !title.advisory ? " What is shown here is the video before it." : "";

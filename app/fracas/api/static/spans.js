@@ -29,11 +29,16 @@ export function within(spans, { start, end }) {
 
 export function without(whole, spans) {
   const edges = [whole.start, ...within(spans, whole).flatMap((each) => [each.start, each.end]), whole.end];
-  return edges.flatMap((start, index) => (index % 2 === 0 && start < edges[index + 1] ? [span(start, edges[index + 1])] : []));
+  return edges.flatMap((start, index) =>
+    index % 2 === 0 && start < edges[index + 1] ? [span(start, edges[index + 1])] : [],
+  );
 }
 
 // As the service lays a verdict over the earlier ones.
 export function overlay(marks, mark) {
-  const [before, after] = [within(marks, { start: -Infinity, end: mark.start }), within(marks, { start: mark.end, end: Infinity })];
+  const [before, after] = [
+    within(marks, { start: -Infinity, end: mark.start }),
+    within(marks, { start: mark.end, end: Infinity }),
+  ];
   return [...before, ...(mark.verdict ? [mark] : []), ...after];
 }

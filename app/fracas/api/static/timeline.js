@@ -44,11 +44,16 @@ export class Timeline {
     };
     track.onwheel = (event) => {
       event.preventDefault();
-      const [width, across] = [this.view.end - this.view.start, event.shiftKey ? event.deltaX || event.deltaY : event.deltaX];
-      if (Math.abs(across) >= Math.abs(event.deltaY)) this.setView(this.view.start + (across / track.clientWidth) * width, width);
+      const [width, across] = [
+        this.view.end - this.view.start,
+        event.shiftKey ? event.deltaX || event.deltaY : event.deltaX,
+      ];
+      if (Math.abs(across) >= Math.abs(event.deltaY))
+        this.setView(this.view.start + (across / track.clientWidth) * width, width);
       else this.zoom(event.deltaY > 0 ? 1.25 : 0.8, this.timeAt(event));
     };
-    overview.onpointerdown = overview.onpointermove = (event) => event.buttons === 1 && onPick(this.timeAt(event, span(0, this.duration)));
+    overview.onpointerdown = overview.onpointermove = (event) =>
+      event.buttons === 1 && onPick(this.timeAt(event, span(0, this.duration)));
   }
 
   setView(start, width) {
@@ -103,7 +108,8 @@ export class Timeline {
     pen.font = `11px ${style.fontFamily}`;
     const ink = (name) => (pen.fillStyle = style.getPropertyValue(`--${name}`));
     const x = (time) => Math.round(((time - view.start) / (view.end - view.start)) * width);
-    const box = ({ start, end }, top, tall, least = 1) => pen.fillRect(x(start), top, Math.max(x(end) - x(start), least), tall);
+    const box = ({ start, end }, top, tall, least = 1) =>
+      pen.fillRect(x(start), top, Math.max(x(end) - x(start), least), tall);
     const boxes = (spans, colour, top, tall, words) => {
       for (const each of spans) {
         ink(colour);
@@ -122,13 +128,32 @@ export class Timeline {
       for (const each of windows) if (each.score >= threshold) box(each, floor, (band - floor) * each.score);
     }
     const marks = within(layers.marks, view);
-    boxes(report.gaps.flatMap((gap) => within([gap], view)), "unknown", band, floor - band, "not analysed");
+    boxes(
+      report.gaps.flatMap((gap) => within([gap], view)),
+      "unknown",
+      band,
+      floor - band,
+      "not analysed",
+    );
     boxes(within(layers.skips, view), "ink", 0, band - 1, "skipped");
-    boxes(marks.filter((each) => each.verdict === "nonviolent"), "safe", floor + 1, band - 1, "harmless");
-    boxes(marks.filter((each) => each.verdict === "violent"), "high", floor + 1, band - 1, "violent");
+    boxes(
+      marks.filter((each) => each.verdict === "nonviolent"),
+      "safe",
+      floor + 1,
+      band - 1,
+      "harmless",
+    );
+    boxes(
+      marks.filter((each) => each.verdict === "violent"),
+      "high",
+      floor + 1,
+      band - 1,
+      "violent",
+    );
     if (!axis) return;
     ink("muted");
-    for (let dash = 0; dash < width; dash += 7) pen.fillRect(dash, Math.round(floor + (band - floor) * thresholds[layers.level]), 3, 1);
+    for (let dash = 0; dash < width; dash += 7)
+      pen.fillRect(dash, Math.round(floor + (band - floor) * thresholds[layers.level]), 3, 1);
     const step = TICK_SECONDS.find((seconds) => x(view.start + seconds) >= 70) ?? this.duration;
     for (let time = Math.ceil(view.start / step) * step; x(time) < width - 45; time += step) {
       pen.fillRect(x(time), height - axis, 1, 5);

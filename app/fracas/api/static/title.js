@@ -11,7 +11,12 @@ import { SignOff } from "./signoff.js";
 import { Verdicts } from "./verdicts.js";
 
 const [REFRESH_MS, LEVEL] = [2000, "fracas-level"];
-const parseEdl = (text) => text.split("\n").filter(Boolean).map((line) => line.split(" ").map(Number)).map(([start, end]) => ({ start, end }));
+const parseEdl = (text) =>
+  text
+    .split("\n")
+    .filter(Boolean)
+    .map((line) => line.split(" ").map(Number))
+    .map(([start, end]) => ({ start, end }));
 
 export async function showTitle(id, view, signal) {
   const get = (path) => persistently(() => getJson(path, { signal }), signal);
@@ -36,13 +41,21 @@ export async function showTitle(id, view, signal) {
   const signOff = new SignOff(title, () => analysis?.doubts() ?? [], refresh, signal);
   signOff.show(title);
   listenForKeys(signal);
-  saves.addEventListener("saved", () => setTimeout(() => unsavedOf(id).length || persistently(refresh, signal)), { signal });
+  saves.addEventListener("saved", () => setTimeout(() => unsavedOf(id).length || persistently(refresh, signal)), {
+    signal,
+  });
   await repeatedly(refresh, REFRESH_MS, signal);
 }
 
 function showAnalysis(title, jobPath, report, index, view, signal) {
   const { video, model, gaps } = report;
-  const facts = [title.reference, clock(video.duration), `${video.width}×${video.height}`, !video.has_audio && "no sound", `model ${model.name}`];
+  const facts = [
+    title.reference,
+    clock(video.duration),
+    `${video.width}×${video.height}`,
+    !video.has_audio && "no sound",
+    `model ${model.name}`,
+  ];
   byId("facts").textContent = facts.filter(Boolean).join(" · ");
   byId("gaps").hidden = !gaps.length;
 
@@ -55,10 +68,18 @@ function showAnalysis(title, jobPath, report, index, view, signal) {
     const unsaved = unsavedOf(title.id);
     if (hadUnsaved && !unsaved.length) setProblem("action", "");
     hadUnsaved = unsaved.length > 0;
-    const state = unsaved.some((entry) => entry.fault) ? "Failed to save" : unsaved.length ? "Saving…" : verdicts.savedCount ? "Saved" : "";
+    const state = unsaved.some((entry) => entry.fault)
+      ? "Failed to save"
+      : unsaved.length
+        ? "Saving…"
+        : verdicts.savedCount
+          ? "Saved"
+          : "";
     Object.assign(byId("saved"), { className: state.startsWith("Failed") ? "fault" : "muted", textContent: state });
     byId("unapplied").hidden = !verdicts.unapplied.length;
-    showRows(byId("unapplied-list"), verdicts.unapplied, (each) => element("li", {}, `${range(each)}: ${WORDS[each.verdict]}`));
+    showRows(byId("unapplied-list"), verdicts.unapplied, (each) =>
+      element("li", {}, `${range(each)}: ${WORDS[each.verdict]}`),
+    );
   }
 
   // Skips come from the service, so what is shown and played is what is downloaded.
@@ -67,7 +88,7 @@ function showAnalysis(title, jobPath, report, index, view, signal) {
     const wanted = `${level} ${changedAt}`;
     if (wanted === skipsOf) return;
     const skips = parseEdl(await getText(`${jobPath}/report?format=edl&min_level=${level}`, { signal }));
-    if (wanted === `${level} ${changedAt}` && !signal.aborted) desk.setSkips(skips), (skipsOf = wanted);
+    if (wanted === `${level} ${changedAt}` && !signal.aborted) (desk.setSkips(skips), (skipsOf = wanted));
   }
   function setLevel(chosen) {
     localStorage.setItem(LEVEL, (level = chosen));
@@ -77,22 +98,35 @@ function showAnalysis(title, jobPath, report, index, view, signal) {
     persistently(fetchSkips, signal);
   }
   for (const each of byId("levels").children) each.onclick = () => setLevel(each.value);
-  setLevel([view.get("level"), localStorage.getItem(LEVEL), "low"].find((each) => Object.hasOwn(model.thresholds, each)));
+  setLevel(
+    [view.get("level"), localStorage.getItem(LEVEL), "low"].find((each) => Object.hasOwn(model.thresholds, each)),
+  );
   desk.scenes.length ? desk.choose(desk.scenes[0]) : desk.goTo(0);
 
-  byId("local").onchange = ({ target }) => target.files.length && (desk.player.open(target.files[0]), (target.value = ""));
+  byId("local").onchange = ({ target }) =>
+    target.files.length && (desk.player.open(target.files[0]), (target.value = ""));
   byId("close-copy").onclick = () => desk.player.open(null);
   byId("downloads").onclick = action(async ({ target }) => {
     if (!target.value) return;
     while (unsavedOf(title.id).length) {
-      if (unsavedOf(title.id).some((entry) => entry.fault)) throw new Error("Some verdicts are not saved yet, so the file would lack them.");
+      if (unsavedOf(title.id).some((entry) => entry.fault))
+        throw new Error("Some verdicts are not saved yet, so the file would lack them.");
       await pause(100);
     }
-    await download(target.value === "labels" ? `v1/labels?title=${title.id}` : `${jobPath}/report?format=${target.value}&min_level=${level}`, "report.json");
+    await download(
+      target.value === "labels"
+        ? `v1/labels?title=${title.id}`
+        : `${jobPath}/report?format=${target.value}&min_level=${level}`,
+      "report.json",
+    );
   });
 
   return {
     refresh: (now) => ((changedAt = now.updated_at), Promise.all([verdicts.fetch(), fetchSkips()])),
-    doubts: () => [gaps.length && "Part of this video was not analysed.", desk.open && `${desk.open} of its scenes are not judged.`].filter(Boolean),
+    doubts: () =>
+      [
+        gaps.length && "Part of this video was not analysed.",
+        desk.open && `${desk.open} of its scenes are not judged.`,
+      ].filter(Boolean),
   };
 }

@@ -12,8 +12,12 @@ const size = (bytes) => (bytes < 1e9 ? `${(bytes / 1e6).toFixed(1)} MB` : `${(by
 async function check(file, signal) {
   const caller = await getJson("v1/caller", { signal });
   if (caller.reviews_only) throw new Error("A reviewer's key cannot send videos.");
-  if (file.size > caller.max_file_size) throw new Error(`It has ${size(file.size)}; the limit is ${size(caller.max_file_size)}.`);
-  const opening = await file.slice(0, 1).arrayBuffer().catch(() => null);
+  if (file.size > caller.max_file_size)
+    throw new Error(`It has ${size(file.size)}; the limit is ${size(caller.max_file_size)}.`);
+  const opening = await file
+    .slice(0, 1)
+    .arrayBuffer()
+    .catch(() => null);
   if (!opening?.byteLength) throw new Error("It is empty, a folder, or cannot be read.");
 }
 
@@ -25,20 +29,33 @@ function send(file, options, onSent) {
   async function attempt() {
     const stop = new AbortController();
     const bar = element("progress", { value: 0, ariaLabel: `Upload of ${file.name}` });
-    show(bar, button("Cancel", () => stop.abort()));
+    show(
+      bar,
+      button("Cancel", () => stop.abort()),
+    );
     underWay.add(stop);
     stop.signal.onabort = () => (underWay.delete(stop), row.remove());
     try {
       const checked = check(file, stop.signal);
       const query = { name: file.name, ...options };
-      const sent = Promise.all([checked, turn]).then(() => upload(file, query, key, (share) => (bar.value = share), stop.signal));
+      const sent = Promise.all([checked, turn]).then(() =>
+        upload(file, query, key, (share) => (bar.value = share), stop.signal),
+      );
       turn = Promise.allSettled([turn, sent]);
       const job = await sent;
       addEventListener("hashchange", () => row.remove(), { once: true });
-      show(element("span", { className: "muted" }, "Sent"), element("a", { href: `#/titles/${job.title_id}` }, "Open"), dismiss);
+      show(
+        element("span", { className: "muted" }, "Sent"),
+        element("a", { href: `#/titles/${job.title_id}` }, "Open"),
+        dismiss,
+      );
       onSent(job);
     } catch (error) {
-      show(element("span", { className: "fault" }, `Not sent. ${error.message}`), ...(error.passing ? [button("Try again", attempt)] : []), dismiss);
+      show(
+        element("span", { className: "fault" }, `Not sent. ${error.message}`),
+        ...(error.passing ? [button("Try again", attempt)] : []),
+        dismiss,
+      );
     } finally {
       underWay.delete(stop);
     }

@@ -17,7 +17,8 @@ export class Verdicts {
     Object.assign(this, { title, onChange, signal });
     const onSaved = ({ detail }) => {
       this.savedCount++;
-      if (detail.body.job_id === title.analysis_job_id) this.stored = overlay(this.stored, { ...plain(detail.body), by: "you" });
+      if (detail.body.job_id === title.analysis_job_id)
+        this.stored = overlay(this.stored, { ...plain(detail.body), by: "you" });
     };
     saves.addEventListener("saved", onSaved, { signal });
     saves.addEventListener("change", () => this.merge(), { signal });
@@ -32,7 +33,9 @@ export class Verdicts {
   }
 
   merge() {
-    const unsaved = unsavedOf(this.title.id).filter((entry) => entry.body.job_id === this.title.analysis_job_id && !entry.refused);
+    const unsaved = unsavedOf(this.title.id).filter(
+      (entry) => entry.body.job_id === this.title.analysis_job_id && !entry.refused,
+    );
     const marks = unsaved.map((entry) => ({ ...plain(entry.body), state: entry.fault ? "failed" : "saving" }));
     this.marks = marks.reduce(overlay, this.stored);
     this.onChange();
@@ -42,7 +45,10 @@ export class Verdicts {
   give(marks) {
     marks.forEach((mark) => dropRefused(this.title.id, mark));
     const changes = marks.filter((mark) => this.wouldChange(mark));
-    const undoing = changes.flatMap((mark) => [...within(this.marks, mark).map(plain), ...without(mark, this.marks).map((each) => ({ ...each, verdict: null }))]);
+    const undoing = changes.flatMap((mark) => [
+      ...within(this.marks, mark).map(plain),
+      ...without(mark, this.marks).map((each) => ({ ...each, verdict: null })),
+    ]);
     if (changes.length) this.history.push({ changes, undoing });
     changes.forEach((mark) => this.send(mark, within(this.marks, mark)));
   }
@@ -57,11 +63,18 @@ export class Verdicts {
 
   wouldChange(mark) {
     const there = within(this.marks, mark);
-    return mark.verdict ? there.some((each) => each.verdict !== mark.verdict) || without(mark, there).length > 0 : there.length > 0;
+    return mark.verdict
+      ? there.some((each) => each.verdict !== mark.verdict) || without(mark, there).length > 0
+      : there.length > 0;
   }
 
   send(mark, seen, undoes = false) {
     const { id, name, analysis_job_id } = this.title;
-    save(id, name, { ...span(mark.start, mark.end), verdict: mark.verdict, job_id: analysis_job_id, seen: seen.map(plain) }, undoes);
+    save(
+      id,
+      name,
+      { ...span(mark.start, mark.end), verdict: mark.verdict, job_id: analysis_job_id, seen: seen.map(plain) },
+      undoes,
+    );
   }
 }

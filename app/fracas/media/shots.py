@@ -18,6 +18,7 @@ CUT_CONTRAST = 2.0  # times the change of the busy frames around
 BUSY_CUT_CONTRAST = 1.25
 BLENDED_CUT_CONTRAST = 1.5  # times the change of the two steps around it
 BLENDED_CUT_NOVELTY = 0.3
+MAX_BLENDED_CUT_ERROR = 0.6  # of its distance to the nearer shot
 MIN_BLEND_SHARE = 0.05
 BLANK_SPREAD, VISIBLE_SPREAD = 2.0, 5.0
 BLEND_STEP_SECONDS = 0.12
@@ -52,10 +53,14 @@ def _is_blend(earlier: np.ndarray, old: np.ndarray, middle: np.ndarray, new: np.
     whole = change(old, new)
     if whole < max(2 * MIN_CUT_CHANGE, BLENDED_CUT_CONTRAST * (change(earlier, old) + change(new, later))):
         return False
+    into, out_of = change(old, middle), change(middle, new)
+    if into <= BUSY_CUT_CONTRAST * change(earlier, old) or out_of <= BUSY_CUT_CONTRAST * change(new, later):
+        return False  # it moves like the frames on one side, so it is one of them
     share = float((middle - old) @ (new - old) / ((new - old) @ (new - old)))
+    unexplained = change(middle, old + share * (new - old))
     return (
         MIN_BLEND_SHARE < share < 1 - MIN_BLEND_SHARE
-        and change(middle, old + share * (new - old)) < MAX_BLEND_ERROR * whole
+        and unexplained < min(MAX_BLEND_ERROR * whole, MAX_BLENDED_CUT_ERROR * min(into, out_of))
         and _novelty(old, new) >= BLENDED_CUT_NOVELTY
     )
 

@@ -108,6 +108,7 @@ async def submit(
             raise InvalidRequestError("This call takes the video itself. Send a url or a path to /v1/jobs.")
         else:
             arrival = await run_in_threadpool(_locate, await _read_json(request, service), service)
+            await run_in_threadpool(check_room, service.storage.folder.root, service.settings)
         in_body = JobOptions(**arrival.options).model_dump(exclude_unset=True)
         if twice := [name for name, value in in_body.items() if given.get(name, value) != value]:
             raise InvalidRequestError(f"{twice[0]}: the query and the body give different values. Give it once.")
@@ -178,7 +179,6 @@ async def _read_json(request: Request, service: Service) -> RemoteVideo:
 
 def _locate(remote: RemoteVideo, service: Service) -> _Arrival:
     options = remote.model_dump(exclude={"url", "path"}, exclude_none=True)
-    check_room(service.storage.folder.root, service.settings)
     if remote.url:
         check_remote(remote.url, service.settings)
         identities = f"url {without_signature(remote.url)}", f"url {remote.url}"  # 0.1.0 stored the latter

@@ -142,14 +142,14 @@ export class Desk {
     this.showSelection();
   }
 
-  choose(scene, playing = true) {
+  choose(scene) {
     this.inPoint = null;
     this.select(scene, scene);
     this.timeline.fit(scene);
     this.stepped = scene;
     if (this.mode === "skips") this.loop();
     this.goTo(scene.start);
-    this.player.setPlaying(playing);
+    this.player.setPlaying(true);
     const [list, row] = [byId("scenes"), this.row];
     if (row) list.scrollTop = row.offsetTop - list.clientHeight / 2 + row.clientHeight / 2;
   }

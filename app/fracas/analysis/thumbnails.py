@@ -10,6 +10,7 @@ import cv2
 from fracas.analysis.ranking import windows_in
 from fracas.analysis.report import Report
 from fracas.files import write_atomically
+from fracas.media.frames import shrunk
 from fracas.media.stretches import Stretch
 
 LONG_SIDE = 192
@@ -24,8 +25,7 @@ class Thumbnails:
 
     def see(self, stretch: Stretch) -> None:
         aspect = stretch.aspect * (1 - 2 * stretch.bars.vertical) / (1 - 2 * stretch.bars.horizontal)
-        size = max(round(LONG_SIDE * min(aspect, 1)), 1), max(round(LONG_SIDE / max(aspect, 1)), 1)
-        small = cv2.resize(stretch.key_picture, size, interpolation=cv2.INTER_AREA)[..., ::-1]
+        small = shrunk(stretch.key_picture, aspect, LONG_SIDE)[..., ::-1]
         self._starts.append(stretch.start)
         self._jpegs.append(cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes())
         self._end = stretch.end

@@ -91,6 +91,12 @@ def lighten(source: av.VideoFrame) -> av.VideoFrame:
     return colour.scale(source, 2 * COLOUR_SIZE, 2 * COLOUR_SIZE, interpolation="POINT")
 
 
+def shrunk(picture: np.ndarray, aspect: float, long_side: int) -> np.ndarray:
+    """In its displayed shape."""
+    size = max(round(long_side * min(aspect, 1)), 1), max(round(long_side / max(aspect, 1)), 1)
+    return cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
+
+
 def find_bars(frames: list[Frame]) -> Bars:
     """Bars are black throughout and come in equal pairs, which tells them from a dark scene."""
     brightest = np.max([frame.grey for frame in frames[:: max(len(frames) // 4, 1)]], axis=0)

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from fracas.media.frames import shrunk
 from fracas.media.gaps import MIN_GAP_SECONDS
 from fracas.media.spans import Span
 from fracas.media.stretches import Stretch
@@ -32,6 +33,5 @@ class Stills:
             self.images = [self._encode(np.asarray(each), side) for each in decoded]
 
     def _encode(self, bgr: np.ndarray, side: int) -> bytes:
-        size = max(round(side * min(self.aspect, 1)), 1), max(round(side / max(self.aspect, 1)), 1)
-        small = cv2.resize(bgr, size, interpolation=cv2.INTER_AREA)
+        small = shrunk(bgr, self.aspect, side)
         return cv2.imencode(".webp", small, [cv2.IMWRITE_WEBP_QUALITY, WEBP_QUALITY])[1].tobytes()

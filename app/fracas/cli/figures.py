@@ -3,8 +3,11 @@
 import json
 import math
 from dataclasses import asdict
+from itertools import product
 
 from fracas.cli.terminal import new_table, plain, results
+from fracas.training.breakdown import break_down
+from fracas.training.by_window import STEP_SECONDS, pooled_windows
 from fracas.training.evaluation import Evaluation
 from fracas.training.outcomes import Figure, figures
 
@@ -13,44 +16,80 @@ METHODS = {
     "fusion": "cross-validated by group",
     "cues": "cross-validated by group, with the cues retrained",
 }
+PART_FIGURES = ("window.ap", "window.caught@2%", "medium.caught", "medium.false_alarms", "reason.first_right")
+
+
+def _cell(figure: Figure | None) -> str:
+    if figure is None:
+        return "-"
+    return f"{figure.value:.3f}" + ("" if math.isnan(figure.low) else f" ({figure.low:.2f}-{figure.high:.2f})")
 
 
 def show_figures(columns: list[tuple[str, dict[str, Figure]]], *, brief: bool = False) -> None:
-    def cell(figure: Figure | None) -> str:
-        if figure is None:
-            return "-"
-        return f"{figure.value:.3f}" + ("" if math.isnan(figure.low) else f" ({figure.low:.2f}-{figure.high:.2f})")
-
     table = new_table("", *(title for title, _ in columns))
     for name in dict.fromkeys(name for _, column in columns for name in column):
         if not brief or name in ("auc", "ap") or name.startswith("medium."):
-            table.add_row(name, *(cell(column.get(name)) for _, column in columns))
+            table.add_row(name, *(_cell(column.get(name)) for _, column in columns))
     results.print(table)
 
 
-def show_tables(by_set: list[list[Evaluation]]) -> None:
+def show_tables(by_set: list[list[Evaluation]], by_columns: list[str]) -> None:
     for side_by_side in by_set:
         first = side_by_side[0]
         groups = len({outcome.group for outcome in first.outcomes})
         results.print(f"{plain(first.labels.name)}: {groups} groups, {METHODS[first.refit]}", style="bold")
-        show_figures([(each.model.name + "*" * each.fitted, figures(each.outcomes)) for each in side_by_side])
+        show_figures([(_title(each), figures(each.outcomes)) for each in side_by_side])
+        for column, each in product(by_columns, side_by_side):
+            _show_parts(each, column)
         if any(each.fitted for each in side_by_side):
             remedy = "--cross-validate" if first.refit == "nothing" else "--retrain"
             results.print(f"* Fitted to these labels, so its figures are too good. Use {remedy}.", style="yellow")
         results.print()
 
 
-def print_json(by_set: list[list[Evaluation]]) -> None:
+def _title(evaluation: Evaluation) -> str:
+    return evaluation.model.name + ("*" if evaluation.fitted else "")
+
+
+def _show_parts(evaluation: Evaluation, column: str) -> None:
+    table = new_table(f"{_title(evaluation)} by {column}", "violent s", "harmless s", *PART_FIGURES)
+    for value, part in break_down(evaluation, column):
+        own, seconds = figures(part.outcomes, brief=True), _seconds(part).values()
+        table.add_row(plain(value), *(f"{each:.0f}" for each in seconds), *(_cell(own.get(n)) for n in PART_FIGURES))
+    for each in table.columns:
+        each.overflow = "fold"  # a narrow terminal must not cut a heading or a figure short
+    if table.rows:
+        results.print("", table)
+
+
+def _seconds(evaluation: Evaluation) -> dict[str, float]:
+    truth, _, counts = pooled_windows([outcome.windows for outcome in evaluation.outcomes])
+    sides = {"violent_seconds": truth, "harmless_seconds": ~truth}
+    return {name: round(float(counts @ side) * STEP_SECONDS, 1) for name, side in sides.items()}
+
+
+def _as_json(found: dict[str, Figure]) -> dict[str, dict[str, float | None]]:
+    return {
+        name: {key: None if math.isnan(value) else round(value, 4) for key, value in asdict(figure).items()}
+        for name, figure in found.items()
+    }
+
+
+def print_json(by_set: list[list[Evaluation]], by_columns: list[str]) -> None:
+    def parts(evaluation: Evaluation, column: str) -> dict[str, object]:
+        return {
+            value: {**_seconds(part), "figures": _as_json(figures(part.outcomes, brief=True))}
+            for value, part in break_down(evaluation, column)
+        }
+
     entries = [
         {
             "labels": each.labels.name,
             "model": {"name": each.model.name, "version": each.model.version},
             "refit": each.refit,
             "fitted_to_these_labels": each.fitted,
-            "figures": {
-                name: {key: None if math.isnan(value) else round(value, 4) for key, value in asdict(figure).items()}
-                for name, figure in figures(each.outcomes).items()
-            },
+            "figures": _as_json(figures(each.outcomes)),
+            "by": {column: parts(each, column) for column in by_columns},
         }
         for side_by_side in by_set
         for each in side_by_side

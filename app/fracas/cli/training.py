@@ -80,13 +80,14 @@ def evaluate(
     ] = False,
     retrain: Annotated[bool, typer.Option("--retrain", help="Cross-validate, retraining the cues too.")] = False,
     mute: Annotated[bool, typer.Option("--mute", help="Test as if the videos had no sound.")] = False,
+    by: Annotated[list[str] | None, typer.Option(help="Break the figures down by this label column.")] = None,
     format: Annotated[Literal["table", "json"], typer.Option(case_sensitive=False)] = "table",
     plot: Annotated[Path | None, typer.Option(help="Draw precision-recall and calibration curves here.")] = None,
 ) -> None:
     """Measure models on labelled files, with 95% intervals."""
     from fracas.cli.figures import print_json, show_tables
     from fracas.model.folder import load_model
-    from fracas.training import evaluation
+    from fracas.training import breakdown, evaluation
     from fracas.training.labels import read_label_sets
 
     settings = load_settings()
@@ -96,9 +97,12 @@ def evaluate(
         plots.check_plot_path(plot)
     models = [load_model(each, settings) for each in model or [settings.model]]
     sets = read_label_sets(labels, settings)
+    columns = list(dict.fromkeys(map(breakdown.column_name, by or [])))
+    for column in columns:
+        breakdown.check_column(sets, column)
     refit: evaluation.Refit = "cues" if retrain else "fusion" if cross_validate else "nothing"
     by_model = [evaluation.evaluate(each, sets, settings, refit=refit, mute=mute, progress=tracked) for each in models]
     by_set = [list(side_by_side) for side_by_side in zip(*by_model, strict=True)]
-    (print_json if format == "json" else show_tables)(by_set)
+    (print_json if format == "json" else show_tables)(by_set, columns)
     if plot:
         plots.plot_curves([each for side_by_side in by_set for each in side_by_side], plot)

@@ -20,6 +20,7 @@ class Cue(BaseModel):
     signal: ClassVar[type[Signal]]
     version: ClassVar[int] = 1  # raised when vectors change so much that trained models no longer fit
     is_score: ClassVar[bool] = False  # its vector is one value that needs no classifier
+    gives_reasons: ClassVar[bool] = False
 
     def windows(self, track: Track, spans: Sequence[Span]) -> list[np.ndarray]:
         return track.within(spans)

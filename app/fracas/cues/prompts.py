@@ -21,6 +21,7 @@ class Prompts(Cue):
 
     signal = Embedding
     is_score = True
+    gives_reasons = True
     kind: Literal["prompts"]
     sharpness: PositiveFloat = 40.0
     templates: Descriptions = Field(["{}"])

@@ -92,3 +92,8 @@ def cue_inputs(
     windows = recipe.windows_of(measurements.timeline)
     tracks = {signal.name: measurements.tracks[signal.name] for signal in recipe.used_signals}
     return [(each, each.cue.windows(tracks[each.cue.signal.name], windows)) for each in cues.values()]
+
+
+def reasons_for(inputs: list[tuple[TrainedCue, list[np.ndarray]]], window: int) -> list[str]:
+    present = ((each, rows[window]) for each, rows in inputs if len(rows[window]))
+    return [reason for each, rows in present for reason in each.cue.reasons(rows, each.learned)]

@@ -1,6 +1,8 @@
 """Measuring models on label files."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 from threadpoolctl import threadpool_limits
@@ -11,7 +13,7 @@ from fracas.settings import Settings
 from fracas.training.calibration import calibrate
 from fracas.training.feature_cache import cached_measurements
 from fracas.training.folds import label_folds
-from fracas.training.labels import LabelSet
+from fracas.training.labels import Label, LabelSet
 from fracas.training.outcomes import Outcome, judge
 from fracas.training.progress import Progress, silent
 from fracas.training.recordings import Recording, record
@@ -25,7 +27,16 @@ class Evaluation:
     model: Model
     labels: LabelSet
     refit: Refit
-    outcomes: list[Outcome]
+    trials: list[tuple[Model, Recording]]  # with cross-validation, each recording has its fold's model
+
+    @cached_property
+    def outcomes(self) -> list[Outcome]:
+        return [judge(model, recording) for model, recording in self.trials]
+
+    def only(self, wanted: Callable[[Label], bool]) -> "Evaluation":
+        """The same scores, held against some of the labels."""
+        kept = ((model, replace(each, labels=list(filter(wanted, each.labels)))) for model, each in self.trials)
+        return replace(self, trials=[(model, each) for model, each in kept if each.labels])
 
     @property
     def fitted(self) -> bool:
@@ -65,17 +76,17 @@ def evaluate(
     names = sorted(set(folds.values()))
     models = {fold: without(fold) for fold in progress(names, "Cross-validating", len(names))}
 
-    def outcome(recording: Recording) -> Outcome:
+    def trial(recording: Recording) -> tuple[Model, Recording]:
         tested = models[folds[recording.group]] if folds else model
         if refit == "cues":
             recording = record(recording.labels, measured, tested.cues, recipe)[0]
         if mute:
             recording = replace(recording, raw=recording.raw.copy())
             recording.raw[:, [cue.cue.signal.from_sound for cue in model.cues.values()]] = float("nan")
-        return judge(tested, recording)
+        return tested, recording
 
     evaluations = [
-        Evaluation(model, each, refit, [outcome(recording) for recording in part])
+        Evaluation(model, each, refit, [trial(recording) for recording in part])
         for each, part in zip(sets, recordings, strict=True)
     ]
     for each in evaluations:

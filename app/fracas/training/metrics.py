@@ -8,32 +8,46 @@ import numpy as np
 from fracas.media.spans import Span
 
 
-def precision_recall(truth: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """At each distinct score, from the highest."""
-    hits, taken = _tally(truth, scores)
-    return hits / taken, hits / max(hits[-1], 1)
+def precision_recall(
+    truth: np.ndarray, scores: np.ndarray, counts: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """At each distinct score, from the highest. `counts` says how many examples each entry stands for."""
+    hits, misses = _tally(truth, scores, counts)
+    return hits / (hits + misses), hits / max(hits[-1], 1)
 
 
-def _tally(truth: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _tally(truth: np.ndarray, scores: np.ndarray, counts: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
     # scikit-learn gives the same figures, but its input checks make a bootstrap ten times slower.
     order = np.argsort(-scores)
     last_of_tie = np.flatnonzero(np.diff(scores[order], append=-np.inf))
-    return np.cumsum(truth[order])[last_of_tie], last_of_tie + 1
+    each = 1 if counts is None else counts[order]
+    return np.cumsum(truth[order] * each)[last_of_tie], np.cumsum(~truth[order] * each)[last_of_tie]
 
 
-def auc(truth: np.ndarray, scores: np.ndarray) -> float:
+def auc(truth: np.ndarray, scores: np.ndarray, counts: np.ndarray | None = None) -> float:
     if truth.all() or not truth.any():
         return math.nan
-    hits, taken = _tally(truth, scores)
-    misses = taken - hits
+    hits, misses = _tally(truth, scores, counts)
     return float(np.trapezoid(np.append(0, hits), np.append(0, misses)) / (hits[-1] * misses[-1]))
 
 
-def average_precision(truth: np.ndarray, scores: np.ndarray) -> float:
+def average_precision(truth: np.ndarray, scores: np.ndarray, counts: np.ndarray | None = None) -> float:
     if truth.all() or not truth.any():
         return math.nan
-    precision, recall = precision_recall(truth, scores)
+    precision, recall = precision_recall(truth, scores, counts)
     return float(np.diff(recall, prepend=0) @ precision)
+
+
+def caught_at(false_alarms: float, truth: np.ndarray, scores: np.ndarray, counts: np.ndarray | None = None) -> float:
+    """The share of violent examples above the score that this share of the harmless ones exceeds."""
+    if truth.all() or not truth.any():
+        return math.nan
+    hits, misses = _tally(truth, scores, counts)
+    return float(hits[misses <= false_alarms * misses[-1]].max(initial=0) / hits[-1])
+
+
+def share(part: float, whole: float) -> float:
+    return float(part / whole) if whole else math.nan
 
 
 def precision_at(ranked: Sequence[bool], k: int) -> float:

@@ -14,6 +14,7 @@ from fracas.analysis.scenes import find_scenes
 from fracas.media.spans import Span, subtract
 from fracas.model.model import Model
 from fracas.training import metrics
+from fracas.training.by_window import WindowOutcome, judge_windows, measure_windows
 from fracas.training.examples import label_of_each
 from fracas.training.recordings import Recording, holding
 
@@ -30,6 +31,7 @@ class Outcome:
     scores: dict[str, np.ndarray]  # per example, fused and by cue; NaN where a cue had no input
     seconds: np.ndarray  # (non-violent or violent, all or flagged at each level)
     ranking: dict[str, float]  # per-film figures; empty unless the film has timed violence
+    windows: WindowOutcome
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,9 @@ def _spans(items: Sequence[Timed]) -> list[Span]:
 
 
 def judge(model: Model, recording: Recording) -> Outcome:
-    report = build_report(model, "", recording.timeline, recording.raw)
+    reasons = recording.reasons
+    report = build_report(model, "", recording.timeline, recording.raw, lambda index: reasons[index] if reasons else [])
+    windows = judge_windows(report, recording)
     shots = sorted(report.shots, key=lambda shot: shot.index)
     per_shot = {FUSED: np.array([shot.score for shot in shots])}
     per_shot |= {cue: np.array([shot.cues[cue] for shot in shots], float) for cue in model.cues}
@@ -55,10 +59,10 @@ def judge(model: Model, recording: Recording) -> Outcome:
     seconds = np.array([[(flags & (violent == kind)).sum() for flags in flagged] for kind in (False, True)])
     if recording.whole_file:
         scores = {name: np.fmax.reduce(values, keepdims=True) for name, values in per_shot.items()}
-        return Outcome(recording.group, np.array([recording.labels[0].violent]), scores, seconds, {})
+        return Outcome(recording.group, np.array([recording.labels[0].violent]), scores, seconds, {}, windows)
     holder = holding(_spans(shots), times)
     scores = {name: values[holder] for name, values in per_shot.items()}
-    return Outcome(recording.group, violent, scores, seconds, _ranking_figures(report, recording))
+    return Outcome(recording.group, violent, scores, seconds, _ranking_figures(report, recording), windows)
 
 
 def _ranking_figures(report: Report, recording: Recording) -> dict[str, float]:
@@ -93,15 +97,22 @@ def pooled(outcomes: list[Outcome], cue: str = FUSED) -> tuple[np.ndarray, np.nd
     return (truth[:0], scores[:0]) if np.isnan(scores).all() else (truth, np.nan_to_num(scores, nan=NEUTRAL))
 
 
+def measure_briefly(outcomes: list[Outcome]) -> dict[str, float]:
+    """The figures by window and by level, which also make sense for a part of a film's labels."""
+    figures = measure_windows([outcome.windows for outcome in outcomes])
+    harmless, violent = np.sum([outcome.seconds for outcome in outcomes], axis=0)
+    for column, level in enumerate(FLAG_LEVELS, 1):
+        figures[f"{level}.caught"] = metrics.share(violent[column], violent[0])
+        figures[f"{level}.false_alarms"] = metrics.share(harmless[column], harmless[0])
+        flagged = violent[column] + harmless[column] if violent[0] and harmless[0] else 0
+        figures[f"{level}.precision"] = metrics.share(violent[column], flagged)
+    return figures
+
+
 def measure(outcomes: list[Outcome]) -> dict[str, float]:
     """NaN where the labels cannot give a figure."""
     figures = {"auc": metrics.auc(*pooled(outcomes)), "ap": metrics.average_precision(*pooled(outcomes))}
-    harmless, violent = np.sum([outcome.seconds for outcome in outcomes], axis=0)
-    for column, level in enumerate(FLAG_LEVELS, 1):
-        figures[f"{level}.caught"] = _share(violent[column], violent[0])
-        figures[f"{level}.false_alarms"] = _share(harmless[column], harmless[0])
-        both = violent[0] and harmless[0]
-        figures[f"{level}.precision"] = _share(violent[column], violent[column] + harmless[column] if both else 0)
+    figures |= measure_briefly(outcomes)
     per_film = defaultdict(list)
     for outcome in outcomes:
         for name, value in outcome.ranking.items():
@@ -111,10 +122,6 @@ def measure(outcomes: list[Outcome]) -> dict[str, float]:
         examples = pooled(outcomes, cue)
         figures |= {f"cue.{cue}.auc": metrics.auc(*examples), f"cue.{cue}.ap": metrics.average_precision(*examples)}
     return figures
-
-
-def _share(part: float, whole: float) -> float:
-    return float(part / whole) if whole else math.nan
 
 
 def bootstrap(groups: list[str], figures_of: Callable[[list[int]], dict[str, float]]) -> dict[str, Figure]:
@@ -133,8 +140,9 @@ def bootstrap(groups: list[str], figures_of: Callable[[list[int]], dict[str, flo
     return result
 
 
-def figures(outcomes: list[Outcome]) -> dict[str, Figure]:
-    return bootstrap([each.group for each in outcomes], lambda picks: measure([outcomes[index] for index in picks]))
+def figures(outcomes: list[Outcome], *, brief: bool = False) -> dict[str, Figure]:
+    chosen = measure_briefly if brief else measure
+    return bootstrap([each.group for each in outcomes], lambda picks: chosen([outcomes[index] for index in picks]))
 
 
 def auc_gain(first: list[Outcome], second: list[Outcome], cues: tuple[str, str] = (FUSED, FUSED)) -> Figure:

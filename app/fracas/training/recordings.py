@@ -1,5 +1,6 @@
 """Labelled videos with their raw cue scores: what fusion is fitted to and models are measured on."""
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +11,7 @@ import numpy as np
 from fracas.analysis.outline import holders
 from fracas.media.spans import Span, merge
 from fracas.media.timeline import Timeline
-from fracas.model.model import TrainedCue, cue_inputs
+from fracas.model.model import TrainedCue, cue_inputs, reasons_for
 from fracas.model.recipe import Recipe
 from fracas.signals.measurements import Measurements
 from fracas.training.examples import by_file
@@ -31,6 +32,7 @@ class Recording:
     timeline: Timeline
     windows: list[Span]
     raw: np.ndarray  # (windows, cues)
+    reasons: list[list[str]] | None = None  # for each window, if the model gives any
 
     @property
     def group(self) -> str:
@@ -45,6 +47,12 @@ class Recording:
         end = self.timeline.duration
         return merge(Span(span.start, min(span.end, end)) for span in extents if span.start < end)
 
+    def steps(self, spans: list[Span], seconds: float) -> np.ndarray:
+        """For each window, how many steps of the video's clock have their middle both in it and in these spans."""
+        times = np.concatenate([np.empty(0), *(_middles(span, self.timeline.duration, seconds) for span in spans)])
+        windows = holding(self.windows, times)
+        return np.bincount(windows[windows >= 0], minlength=len(self.windows))
+
     @cached_property
     def seconds(self) -> tuple[np.ndarray, np.ndarray]:
         """The middle and the class of every labelled second that was analysed. A shorter span counts as one."""
@@ -58,6 +66,11 @@ class Recording:
         return np.array(times)[analysed], np.array(classes, bool)[analysed]
 
 
+def _middles(span: Span, limit: float, step: float) -> np.ndarray:
+    first, last = (math.ceil(min(time, limit) / step - 0.5) for time in span)
+    return (np.arange(first, last) + 0.5) * step
+
+
 def record(
     labels: list[Label], measured: dict[Path, Measurements], cues: dict[str, TrainedCue], recipe: Recipe
 ) -> list[Recording]:
@@ -65,9 +78,12 @@ def record(
     for path, own in by_file(labels).items():
         timeline = measured[path].timeline
         windows = recipe.windows_of(timeline)
-        raw = np.column_stack([cue.score(rows) for cue, rows in cue_inputs(measured[path], cues, recipe)])
+        inputs = cue_inputs(measured[path], cues, recipe)
+        raw = np.column_stack([cue.score(rows) for cue, rows in inputs])
+        names_things = any(each.cue.gives_reasons for each in cues.values())
+        reasons = [reasons_for(inputs, index) for index in range(len(windows))] if names_things else None
         groups = defaultdict(list)
         for label in own:
             groups[label.group].append(label)
-        recordings += [Recording(rows, timeline, windows, raw) for rows in groups.values()]
+        recordings += [Recording(rows, timeline, windows, raw, reasons) for rows in groups.values()]
     return recordings

@@ -4,9 +4,12 @@ import hashlib
 import math
 import os
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import get_args
 
+from fracas.cues.prompts import Reason
 from fracas.files import printable
 from fracas.media.spans import Span
 from fracas.signals.measurements import Measurements
@@ -30,10 +33,16 @@ class Label:
     fold: str | None = None
     credit: str = ""
     implied: bool = False  # not a row of its own: the time that an annotation file leaves unmarked
+    cells: Mapping[str, str] = field(default_factory=dict, compare=False)  # its row, by column in lower case
 
     @property
     def extent(self) -> Span:
         return self.span or Span(0.0, math.inf)
+
+    @property
+    def kinds(self) -> set[str]:
+        """The reasons that would be right for it."""
+        return set(re.findall(r"\w+", self.cells.get("kind", "").casefold())) & set(get_args(Reason))
 
 
 @dataclass(frozen=True)

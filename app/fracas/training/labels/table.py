@@ -102,4 +102,4 @@ def _label(record: dict[str, str], path: Path, origin: str, mark: str | None) ->
     spellings = [path.parent / each for each in (name, *(unicodedata.normalize(f, name) for f in ("NFC", "NFD")))]
     file = next(filter(os.path.exists, spellings), spellings[0]).resolve()
     credit = "; ".join(filter(None, (record.get("credit"), record.get("licence"))))
-    return Label(file, span, violent, group.casefold() or str(file), origin, fold or None, credit)
+    return Label(file, span, violent, group.casefold() or str(file), origin, fold or None, credit, cells=record)

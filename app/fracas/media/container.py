@@ -59,8 +59,8 @@ def start_seconds(container: InputContainer) -> float:
 
 
 def packet_seconds(packet: av.Packet) -> float | None:
-    ticks = packet.pts if packet.pts is not None else packet.dts
-    return None if ticks is None or not packet.time_base else float(ticks * packet.time_base)
+    ticks, unit = packet.pts if packet.pts is not None else packet.dts, packet.time_base
+    return None if ticks is None or not unit else ticks * unit.numerator / unit.denominator  # Fractions are slow
 
 
 def readable_packets(container: InputContainer) -> Iterator[av.Packet]:

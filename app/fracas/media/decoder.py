@@ -10,6 +10,7 @@ from fracas.errors import EncryptedError, UndecodableError
 from fracas.media.container import decoder_pixel_limit
 from fracas.media.evidence import Evidence
 from fracas.media.limits import check_length, check_picture_size
+from fracas.media.skipping import FrameSkipper
 from fracas.media.spans import Span
 from fracas.settings import Settings
 
@@ -26,13 +27,16 @@ class Decoder:
         streams: list[av.VideoStream | av.AudioStream] = [*container.streams.video, *container.streams.audio]
         self._codecs = {stream.index: stream.codec_context for stream in streams}
         self.picture = next((each for each in container.streams.video if each.index == evidence.tracks.picture), None)
+        rate = self.picture and (self.picture.guessed_rate or self.picture.average_rate)
+        self._frame_seconds = 1 / float(rate or 25)
+        self._skipper = None
         if self.picture:
             prepare_picture(self.picture, settings)
+            if _is_large(self.picture) and FrameSkipper.suits(self.picture):
+                self._skipper = FrameSkipper(self.picture, self._frame_seconds)
 
-    def frames(self) -> Iterator[tuple[int, float, av.VideoFrame | av.AudioFrame]]:
-        """In the file's order, each after its stream's index and its time."""
-        rate = self.picture and (self.picture.guessed_rate or self.picture.average_rate)
-        usual_duration = 1 / float(rate or 25)
+    def frames(self) -> Iterator[tuple[int, float, av.VideoFrame | av.AudioFrame | None]]:
+        """In the file's order, each after its stream's index and its time. None is a picture that was skipped."""
         last_picture: list[av.VideoFrame] = []
         first_ticks: dict[int, int | None] = {}
         for index, packet in self._packets():
@@ -48,8 +52,10 @@ class Decoder:
                 if isinstance(frame, av.AudioFrame):
                     duration = frame.samples / frame.sample_rate
                 else:
-                    duration = frame.duration * clock.unit if frame.duration > 0 else usual_duration
+                    duration = frame.duration * clock.unit if frame.duration > 0 else self._frame_seconds
                     check_picture_size(frame.width, frame.height, self._settings)
+                    for skipped in self._skipper.skipped_before(ticks) if self._skipper else []:
+                        yield index, clock.place(skipped * clock.unit - self._evidence.origin, duration), None
                 time = clock.place(stamp, duration)
                 check_length(clock.length, self._settings)
                 if frame.is_corrupt:
@@ -83,6 +89,8 @@ class Decoder:
         evidence.others.search_up_to(evidence.file.size, evidence.picture.end)
 
     def _decode(self, index: int, packet: av.Packet | None) -> list[av.VideoFrame] | list[av.AudioFrame]:
+        if self._skipper and packet and index == self._evidence.tracks.picture:
+            self._skipper.before_decoding(packet)
         if codec := self._codecs[index]:
             with suppress(av.FFmpegError):
                 return codec.decode(packet)
@@ -113,8 +121,12 @@ def prepare_picture(stream: av.VideoStream, settings: Settings) -> None:
     codec.options = {"max_pixels": str(decoder_pixel_limit(settings))}
     if codec.name == "hevc":
         codec.options["err_detect"] = "explode"  # it would otherwise pass damaged frames on as whole
-    if codec.width * codec.height >= LARGE_PICTURE_PIXELS:
+    if _is_large(stream):
         codec.options["skip_loop_filter"] = "all"  # the blocks it would smooth vanish when the frame is shrunk
+
+
+def _is_large(stream: av.VideoStream) -> bool:
+    return stream.codec_context.width * stream.codec_context.height >= LARGE_PICTURE_PIXELS
 
 
 def _repeats_picture(packet: av.Packet) -> bool:

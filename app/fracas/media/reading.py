@@ -16,6 +16,7 @@ from fracas.media.footage import Footage
 from fracas.media.frames import Frame, Shrinker
 from fracas.media.limits import check_sampled_length
 from fracas.media.losses import Losses
+from fracas.media.skipping import stand_in
 from fracas.media.spans import Span
 from fracas.media.timeline import Account
 from fracas.media.tracks import Tracks, choose_tracks, describe_tracks, needs_peeking
@@ -66,12 +67,20 @@ class FileReading:
     def events(self) -> Iterator[Frame | Sound]:
         stream = self._decoder.picture
         shrinker = stream and Shrinker(stream)
+        last, skipped = None, []
         for index, time, source in self._decoder.frames():
             if isinstance(source, av.AudioFrame):
                 yield Sound(time, self.evidence.tracks.sound.index(index), source)
                 continue
+            if source is None:
+                skipped.append(time)
+                continue
             assert stream and shrinker
             frame = shrinker.shrink(time, source)
+            for filler in (stand_in(last or frame, frame, each) for each in skipped):
+                self.evidence.log.add(filler, key=False)
+                yield filler
+            last, skipped = frame, []
             self.evidence.log.add(frame, key=source.key_frame)
             if self.size == (0, 0):
                 self.size = _displayed_size(stream, source, frame.turns)

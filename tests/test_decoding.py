@@ -112,8 +112,10 @@ def test_rotation_is_applied(tmp_path):
     assert picture[:40].mean() > 200  # a quarter turn anticlockwise puts the right side on top
 
 
-def test_black_bars_are_cropped(tmp_path):
-    frames = [np.pad(frame, ((24, 24), (0, 0), (0, 0))) for frame in media.take(1, 1)]
+@pytest.mark.parametrize("ringing", [0, 14])
+def test_black_bars_are_cropped(tmp_path, ringing):
+    spilled = (np.pad(frame, ((3, 3), (0, 0), (0, 0)), constant_values=ringing) for frame in media.take(1, 1))
+    frames = [np.pad(frame, ((21, 21), (0, 0), (0, 0))) for frame in spilled]
     _, _, (picture,) = read(media.write(tmp_path / "a.mp4", frames))
     assert picture.shape[0] == pytest.approx(112, abs=4)
     assert picture.mean(axis=(1, 2)).min() > 40

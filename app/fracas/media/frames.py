@@ -17,6 +17,7 @@ SKETCH_SIZE = (40, 24)
 COLOUR_SIZE = 448
 MAX_STILL_PIXELS = 1920 * 1088
 BAR_LUMA = 22  # video black is 16
+RINGING_LINES, RINGING_SHARE = 3, 0.08  # compression spills some of a bright edge into the bar beside it
 
 
 @dataclass(slots=True)
@@ -101,11 +102,13 @@ def find_bars(frames: list[Frame]) -> Bars:
     """Bars are black throughout and come in equal pairs, which tells them from a dark scene."""
     brightest = np.max([frame.grey for frame in frames[:: max(len(frames) // 4, 1)]], axis=0)
 
-    def bar(lit: np.ndarray) -> float:
+    def bar(levels: np.ndarray) -> float:
+        nearby = cv2.dilate(levels[None], np.ones((1, 2 * RINGING_LINES + 1)))[0]
+        lit = levels > BAR_LUMA + RINGING_SHARE * np.maximum(nearby.astype(float) - BAR_LUMA, 0)
         lines = min(lit.argmax(), lit[::-1].argmax())
         return min((lines + 0.5) / len(lit), 0.35) if lines else 0.0
 
-    return Bars(bar(brightest.max(axis=1) > BAR_LUMA), bar(brightest.max(axis=0) > BAR_LUMA))
+    return Bars(bar(brightest.max(axis=1)), bar(brightest.max(axis=0)))
 
 
 class ColourConverter:

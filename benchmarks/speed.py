@@ -22,11 +22,12 @@ CASES = {
 }
 
 
-def encoder_cpu_seconds() -> float:
+def look_milliseconds() -> float:
+    merges = load_model("default", Settings()).recipe.signals.embedding.merged_tokens
     tower, picture, started = picture_tower(Settings()), reference_picture(), time.process_time()
     for _ in range(40):
-        tower.embed_picture(picture)
-    return (time.process_time() - started) / 40
+        tower.embed_picture(picture, merges)
+    return 1000 * (time.process_time() - started) / 40
 
 
 def compare(name: str, video: Path, scenedetect: str, repeats: int) -> None:
@@ -34,10 +35,8 @@ def compare(name: str, video: Path, scenedetect: str, repeats: int) -> None:
         "scenedetect": [scenedetect, "-q", "-i", video, "detect-adaptive"],
         "ffmpeg": ["ffmpeg", "-i", video, "-f", "null", "-"],
     } | {model: [*FRACAS, "scan", video, "--model", model, "--format", "json"] for model in CASES[name]}
-    rounds, looks = [], []
-    for _ in range(repeats):  # in turn, so that a slow spell of the machine falls on all alike
-        rounds.append({tool: cost_of(command) for tool, command in commands.items()})
-        looks.append(encoder_cpu_seconds())
+    # In turn, so that a slow spell of the machine falls on all alike.
+    rounds = [{tool: cost_of(command) for tool, command in commands.items()} for _ in range(repeats)]
 
     print(f"\n{name}\n{'':14} wall s   CPU s  peak MB  wall/scenedetect  CPU/scenedetect  wall/ffmpeg  CPU/ffmpeg")
     for tool in commands:
@@ -52,15 +51,10 @@ def compare(name: str, video: Path, scenedetect: str, repeats: int) -> None:
         print(f"{tool:14} {wall:6.2f} {cpu:7.2f} {peak:8.0f}" + "".join(f"{ratio:15.2f}" for ratio in ratios))
     for model in CASES[name]:
         measured = Analyzer(load_model(model, Settings()), Settings()).measure(video)
-        duration = measured.timeline.duration
         print(f"{model} stages:", ", ".join(f"{stage} {time:.2f} s" for stage, time in measured.stage_seconds.items()))
-    over = median(
-        each["default"].cpu / (each["ffmpeg"].cpu + look * duration / 2)
-        for each, look in zip(rounds, looks, strict=True)
-    )
-    print(
-        f"default's CPU over decoding plus a look per 2 s ({1000 * median(looks):.0f} ms each): {over:.2f}", flush=True
-    )
+        if looks := measured.tracks.get("embedding"):
+            windows = len(measured.timeline.stretches)
+            print(f"{len(looks.rows)} looks at {windows} windows, {look_milliseconds():.0f} ms each", flush=True)
 
 
 if __name__ == "__main__":

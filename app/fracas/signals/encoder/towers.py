@@ -12,10 +12,10 @@ from fracas.errors import ModelError
 from fracas.files import write_atomically
 from fracas.settings import Settings
 from fracas.signals.encoder import weights
+from fracas.signals.encoder.shape import PATCH, PATCHES, SIDE, TOKENS
 
-SIDE, PATCH = 224, 16
 REFERENCE = Path(__file__).with_name("reference.json")  # the float32 embedding of reference_picture()
-MIN_REFERENCE_COSINE = 0.98
+MIN_REFERENCE_COSINE = 0.97  # 8 bits give about 0.985, and an overflow 0.76
 
 
 class Tower:
@@ -26,16 +26,22 @@ class Tower:
         options.intra_op_num_threads = threads
         self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
-    def embed(self, batch_of_one: np.ndarray) -> np.ndarray:
-        embedding = self._session.run(None, {"input": batch_of_one})[0].ravel()
+    def embed(self, **inputs: np.ndarray) -> np.ndarray:
+        embedding = self._session.run(None, inputs)[0].ravel()
         return embedding / np.linalg.norm(embedding)
 
-    def embed_picture(self, rgb: np.ndarray) -> np.ndarray:
+    def embed_picture(self, rgb: np.ndarray, merges: int = 0) -> np.ndarray:
         """One at a time, since in a batch each picture would change the others' quantisation."""
-        shrunk = cv2.resize(rgb, (min(rgb.shape[1], SIDE), min(rgb.shape[0], SIDE)), interpolation=cv2.INTER_AREA)
-        square = cv2.resize(shrunk, (SIDE, SIDE), interpolation=cv2.INTER_CUBIC)  # INTER_AREA would enlarge in blocks
-        patches = square.reshape(SIDE // PATCH, PATCH, SIDE // PATCH, PATCH, 3).transpose(0, 2, 4, 1, 3)
-        return self.embed(patches.reshape(1, -1, 3 * PATCH * PATCH).astype(np.float32) / 127.5 - 1)
+        patches = square(rgb).reshape(SIDE // PATCH, PATCH, SIDE // PATCH, PATCH, 3).transpose(0, 2, 4, 1, 3)
+        return self.embed(
+            patches=patches.reshape(PATCHES, -1).astype(np.float32) / 127.5 - 1, merges=np.array([merges])
+        )
+
+
+def square(rgb: np.ndarray) -> np.ndarray:
+    """As the encoder sees it."""
+    shrunk = cv2.resize(rgb, (min(rgb.shape[1], SIDE), min(rgb.shape[0], SIDE)), interpolation=cv2.INTER_AREA)
+    return cv2.resize(shrunk, (SIDE, SIDE), interpolation=cv2.INTER_CUBIC)  # INTER_AREA would enlarge in blocks
 
 
 def reference_picture() -> np.ndarray:
@@ -45,22 +51,19 @@ def reference_picture() -> np.ndarray:
 
 
 def picture_tower(settings: Settings) -> Tower:
-    return _first_sound_tower(tuple(weights.vision_graphs(settings)))
+    return _checked_tower(weights.vision_graph(settings))
 
 
 @cache
-def _first_sound_tower(graphs: tuple[Path, ...]) -> Tower:
-    """The first precision that reproduces the reference embedding on this processor."""
-    reference = np.array(json.loads(REFERENCE.read_text()))
-    advice = f"Delete {graphs[0].parent} and run `fracas models fetch`."
-    for graph in graphs:
-        try:
-            tower = Tower(graph)
-        except Exception as error:  # ONNX Runtime's errors share no base class
-            raise ModelError(f"The picture encoder in the cache is damaged. {advice}") from error
-        if tower.embed_picture(reference_picture()) @ reference >= MIN_REFERENCE_COSINE:
-            return tower
-    raise ModelError(f"The picture encoder gives wrong results on this processor. {advice}")
+def _checked_tower(graph: Path) -> Tower:
+    advice = f"Delete {graph.parent} and run `fracas models fetch`."
+    try:
+        tower = Tower(graph)
+    except Exception as error:  # ONNX Runtime's errors share no base class
+        raise ModelError(f"The picture encoder in the cache is damaged. {advice}") from error
+    if tower.embed_picture(reference_picture()) @ json.loads(REFERENCE.read_text()) < MIN_REFERENCE_COSINE:
+        raise ModelError(f"The picture encoder gives wrong results on this processor. {advice}")
+    return tower
 
 
 def embed_sentences(sentences: list[str], settings: Settings) -> np.ndarray:
@@ -71,12 +74,12 @@ def embed_sentences(sentences: list[str], settings: Settings) -> np.ndarray:
     if missing := [sentence for sentence, path in paths.items() if not path.is_file()]:
         from tokenizers import Tokenizer
 
-        from fracas.signals.encoder.graph import TOKENS, text_tower
+        from fracas.signals.encoder.graph import text_tower
 
         tokenizer = Tokenizer.from_file(str(weights.published_file("tokenizer.json", settings))).compile()
         tower = Tower(text_tower(weights.open_tensors(settings)), threads=settings.threads)
         for sentence in missing:
             ids = tokenizer.encode(sentence).ids[: TOKENS - 1]
-            padded = np.array([ids + [1] * (TOKENS - len(ids))])  # SigLIP pads with its end token
-            write_atomically(paths[sentence], tower.embed(padded).tobytes())
+            padded = np.array(ids + [1] * (TOKENS - len(ids)))  # SigLIP pads with its end token
+            write_atomically(paths[sentence], tower.embed(tokens=padded).tobytes())
     return np.array([np.fromfile(paths[sentence], np.float32) for sentence in sentences])

@@ -10,7 +10,7 @@ from fracas.files import write_atomically
 from fracas.settings import Settings
 
 if TYPE_CHECKING:
-    from fracas.signals.encoder.graph import Precision, Tensors
+    from fracas.signals.encoder.graph import Tensors
 
 REPOSITORY = "google/siglip-base-patch16-224"
 REVISION = "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed"
@@ -18,9 +18,7 @@ CHECKSUMS = {
     "model.safetensors": "2c63cb7d1f2e95ba501893cbb8faeb4ea9a3af295498d35097126228659c2af8",
     "tokenizer.json": "c6e405cb7c670d56636a9402c81023a55bc6c3c53d89cf02b92f5c5005bfe920",
 }
-GRAPH_VERSION = 1
-# Signed weights are fastest, but overflow on x86 processors without VNNI. Unsigned ones hold the same values.
-PRECISIONS: "tuple[Precision, ...]" = ("int8", "uint8")
+GRAPH_VERSION = 2
 
 log = logging.getLogger(__name__)
 
@@ -62,31 +60,30 @@ def open_tensors(settings: Settings) -> "Tensors":
     return safe_open(published_file("model.safetensors", settings), "numpy").get_tensor
 
 
-def vision_graphs(settings: Settings) -> list[Path]:
-    """The converted vision tower in each precision, fastest first."""
+def vision_graph(settings: Settings) -> Path:
+    """The converted vision tower."""
     folder = encoder_folder(settings)
-    paths = {precision: folder / f"vision-{GRAPH_VERSION}-{precision}.onnx" for precision in PRECISIONS}
-    if not all(path.is_file() for path in paths.values()):
+    path = folder / f"vision-{GRAPH_VERSION}.onnx"
+    if not path.is_file():
         try:
-            _convert(paths, settings)
+            _convert(path, settings)
         except OSError as error:
             raise ModelError(
                 f"The picture encoder cannot be stored in {folder}: {error.strerror}. "
-                "Set FRACAS_CACHE_DIR to a writable folder with 1.1 GB free."
+                "Set FRACAS_CACHE_DIR to a writable folder with 1 GB free."
             ) from error
-    return list(paths.values())
+    return path
 
 
-def _convert(paths: "dict[Precision, Path]", settings: Settings) -> None:
+def _convert(path: Path, settings: Settings) -> None:
     from filelock import FileLock
 
     from fracas.signals.encoder.graph import vision_tower
 
-    encoder_folder(settings).mkdir(parents=True, exist_ok=True)
-    with FileLock(encoder_folder(settings) / "convert.lock"):
-        if missing := {precision: path for precision, path in paths.items() if not path.is_file()}:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(path.with_name("convert.lock")):
+        if not path.is_file():
             published_file("tokenizer.json", settings)  # so that training needs no network later
             tensors = open_tensors(settings)
-            for step, (precision, path) in enumerate(missing.items(), 1):
-                log.info("Converting the picture encoder (%d of %d)", step, len(missing))
-                write_atomically(path, vision_tower(tensors, precision))
+            log.info("Converting the picture encoder")
+            write_atomically(path, vision_tower(tensors))

@@ -5,10 +5,13 @@ import shutil
 import zipfile
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 import fracas
+from conftest import ROOT
 from fracas.analysis.analyzer import Analyzer
+from fracas.analysis.report import Report
 from fracas.analysis.scoring import score
 from fracas.errors import MeasurementsError, ModelError
 from fracas.model.folder import SHIPPED, load_model, save_model
@@ -68,12 +71,33 @@ def test_a_model_of_another_signal_or_cue_version_is_refused(tmp_path, versions,
         load_model(folder, Settings())
 
 
-def test_a_model_folder_of_format_1_scores_as_it_did(tmp_path, clip):
-    def as_format_1(manifest):
-        del manifest["signal_versions"], manifest["recipe"]["signals"]
-        manifest["format_version"] = 1
+@pytest.fixture
+def released(tmp_path):
+    """A default model of format 2, with the measurements and the report that its release made of the clip."""
+    shutil.unpack_archive(ROOT / "tests" / "stored" / "model-2.zip", tmp_path)
+    return Report.model_validate_json((tmp_path / "report.json").read_text())
 
-    assert fracas.analyze(clip, edited_model(tmp_path, as_format_1)).windows == fracas.analyze(clip).windows
+
+def scores(report):
+    return [window.score for window in report.windows]
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_older_model_folder_scores_as_it_did(tmp_path, clip, released, version):
+    if version == 1:
+        manifest = json.loads((path := tmp_path / "default" / "manifest.json").read_text())
+        del manifest["signal_versions"], manifest["recipe"]["signals"]
+        path.write_text(json.dumps(manifest | {"format_version": 1}))
+    report = fracas.analyze(clip, tmp_path / "default")
+    assert np.abs(np.subtract(scores(report), scores(released))).mean() <= 0.05
+
+
+def test_older_measurements_serve_the_models_that_they_did(tmp_path, released):
+    measurements, model = load_measurements(tmp_path / "measurements.zip"), load_model(tmp_path / "default", Settings())
+    report = score(measurements, model)
+    assert (scores(report), report.model) == (pytest.approx(scores(released), abs=2e-4), released.model)
+    with pytest.raises(MeasurementsError, match="max_looks"):
+        score(measurements, load_model("default", Settings()))
 
 
 def test_damaged_or_newer_measurements_are_refused(tmp_path, tiny):

@@ -21,7 +21,7 @@ from fracas.model.model import DataSource, Model, Thresholds, TrainedCue
 from fracas.model.recipe import Recipe
 from fracas.settings import Settings
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3  # which added settings to the recipe; their defaults are what older folders meant
 # Format 1 did not record its signals. They were these, all of version 1.
 FORMAT_1_SIGNALS = {
     "spectrum": {"silence": 1e-5},

@@ -77,7 +77,7 @@ class Model:
 
 def check_signals(measurements: Measurements, recipe: Recipe) -> None:
     for signal in recipe.used_signals:
-        if (found := measurements.editions.get(signal.name, "none")) != signal.edition:
+        if not signal.accepts(found := measurements.editions.get(signal.name, "none")):
             raise MeasurementsError(
                 f"The model needs the signal {signal.edition}, but the measurements have {found}. "
                 "Analyse the video again."

@@ -1,11 +1,12 @@
 """A Signal says what to measure. Its Meter does so as the video streams by, and leaves a Track."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from fracas.media.sound import SoundChunk
 from fracas.media.spans import Span
@@ -68,6 +69,14 @@ class Signal(BaseModel):
     def edition(self) -> str:
         """Differs whenever the same stream could give other rows."""
         return f"{self.name} {self.version} {self.model_dump_json()}"
+
+    def accepts(self, edition: str) -> bool:
+        """Whether that edition has the same version and settings. A setting added since counts as its default."""
+        found = re.match(rf"{self.name} {self.version} (\{{.*\}})", edition)
+        try:
+            return bool(found and self.model_validate_json(found[1]) == self)
+        except ValidationError:  # settings of a later release
+            return False
 
     def meter(self, settings: Settings) -> Meter:
         raise NotImplementedError

@@ -1,27 +1,36 @@
-"""The signal behind the picture cues: SigLIP's embedding of each stretch's key frame."""
+"""The signal behind the picture cues: SigLIP's embedding of each look at the picture."""
 
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import pairwise
 
 import cv2
 import numpy as np
-from pydantic import Field
+from pydantic import Field, PositiveFloat
 
 from fracas.errors import ModelError
+from fracas.media.frames import Frame, change
 from fracas.media.stretches import Stretch
 from fracas.settings import Settings
 from fracas.signals.base import Meter, Signal, Track
 from fracas.signals.encoder import weights
+from fracas.signals.encoder.shape import MAX_MERGED_TOKENS
 from fracas.signals.encoder.towers import picture_tower
 
 COMPARISON_SIZE = (40, 24)
+STEPS_PER_UNIT = 512  # far finer than the encoder's own noise; the bits below would only make stored rows larger
 
 
 class Embedding(Signal):
+    """A row for each look. Looks are chosen from the picture alone, so that they serve any model."""
+
     name = "embedding"
     encoder: str = f"{weights.REPOSITORY}@{weights.REVISION}"
     # A picture counts as unchanged only if no part of it has changed, since a weapon can be small.
     unchanged_grey_levels: int = Field(10, ge=0)
+    max_looks: int = Field(1, ge=1)  # in one stretch
+    grey_levels_per_look: PositiveFloat = 40.0
+    merged_tokens: int = Field(0, ge=0, le=MAX_MERGED_TOKENS)  # in each layer
 
     @property
     def edition(self) -> str:
@@ -30,32 +39,55 @@ class Embedding(Signal):
     def meter(self, settings: Settings) -> Meter:
         if self.encoder != Embedding().encoder:
             raise ModelError(f"The model needs the encoder {self.encoder}, but this Fracas has {Embedding().encoder}.")
-        return _EmbeddingMeter(self.unchanged_grey_levels, settings)
+        return _EmbeddingMeter(self, settings)
+
+    def looks(self, stretch: Stretch) -> list[Frame]:
+        """The key frame; or, the more the picture changes from still to still, more stills spread evenly."""
+        stills = stretch.stills
+        small = [_small(stretch.bars.crop(still.grey)) for still in stills]
+        travelled = sum(change(before, after) for before, after in pairwise(small))
+        count = min(1 + int(travelled / self.grey_levels_per_look), self.max_looks, len(stills))
+        if count == 1:
+            return [stretch.key_frame]
+        return [stills[int((look + 0.5) * len(stills) / count)] for look in range(count)]
+
+
+def _small(picture: np.ndarray) -> np.ndarray:
+    return cv2.resize(picture, COMPARISON_SIZE, interpolation=cv2.INTER_AREA)
 
 
 class _EmbeddingMeter(Meter):
     """The encoder runs on its own threads, beside decoding."""
 
-    def __init__(self, unchanged_grey_levels: int, settings: Settings) -> None:
+    def __init__(self, signal: Embedding, settings: Settings) -> None:
         super().__init__()
-        self._unchanged = unchanged_grey_levels
+        self._signal = signal
         self._tower = picture_tower(settings)
         self._pool = ThreadPoolExecutor(settings.threads, thread_name_prefix="encoder")
-        self._backlog = 3 * (settings.threads - 1)
+        self._backlog = 3 * signal.max_looks * (settings.threads - 1)
         self._pending: deque[tuple[tuple[float, float], Future[np.ndarray]]] = deque()
         self._last: tuple[np.ndarray, Future[np.ndarray]] | None = None
 
     def see(self, stretch: Stretch) -> None:
-        small = cv2.resize(stretch.key_picture, COMPARISON_SIZE, interpolation=cv2.INTER_AREA)
-        if not self._last or stretch.starts_shot or cv2.absdiff(small, self._last[0]).max() > self._unchanged:
-            self._last = small, self._pool.submit(self._tower.embed_picture, stretch.key_picture)
-        self._pending.append(((stretch.start, stretch.end), self._last[1]))
+        if stretch.starts_shot:
+            self._last = None
+        looks = self._signal.looks(stretch)
+        spans = pairwise(np.linspace(stretch.start, stretch.end, len(looks) + 1).tolist())
+        for span, still in zip(spans, looks, strict=True):
+            picture = stretch.key_picture if still is stretch.key_frame else stretch.picture(still)
+            self._pending.append((span, self._embed(picture)))
         self._collect(self._backlog)
+
+    def _embed(self, picture: np.ndarray) -> Future[np.ndarray]:
+        small = _small(picture)
+        if not self._last or cv2.absdiff(small, self._last[0]).max() > self._signal.unchanged_grey_levels:
+            self._last = small, self._pool.submit(self._tower.embed_picture, picture, self._signal.merged_tokens)
+        return self._last[1]
 
     def _collect(self, leave: int) -> None:
         while len(self._pending) > leave:
             span, embedding = self._pending.popleft()
-            self.keep([span], [embedding.result().astype(np.float16)])
+            self.keep([span], [(np.round(embedding.result() * STEPS_PER_UNIT) / STEPS_PER_UNIT).astype(np.float16)])
 
     def finish(self) -> Track:
         self._collect(0)

@@ -10,6 +10,7 @@ from fracas.media.stretches import Stretch
 from fracas.signals.base import Rows, Spans, StretchSignal
 
 STEP = 4  # the flow's own resolution
+LIGHT_CHANGE = 7  # its column
 _Y, _X = np.indices((FLOW_SIZE[1] // STEP, FLOW_SIZE[0] // STEP)).reshape(2, -1)
 _AFFINE = np.column_stack([np.ones(len(_X)), _X / _X.mean() - 1, _Y / _Y.mean() - 1]).astype(np.float32)
 _AFFINE_FIT = np.linalg.pinv(_AFFINE)

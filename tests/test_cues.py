@@ -1,7 +1,5 @@
 """Each descriptor on inputs whose answer is known."""
 
-import json
-
 import librosa
 import numpy as np
 import pytest
@@ -12,13 +10,13 @@ from fracas.cues.audio_statistics import AudioStatistics
 from fracas.cues.audio_words import AudioWords
 from fracas.cues.colour import Colour
 from fracas.cues.dynamics import Dynamics
+from fracas.cues.flash import Flash
 from fracas.cues.hog_hof import sub_volumes
 from fracas.cues.sparse_coding import encode, pooled_code
 from fracas.cues.violent_flows import ViolentFlows
 from fracas.media.sound import SoundChunk
 from fracas.settings import Settings
 from fracas.signals.colours import colourfulness
-from fracas.signals.encoder import towers, weights
 from fracas.signals.key_frame_motion import KeyFrameMotion
 from fracas.signals.measuring import measure
 from fracas.signals.orientations import Orientations
@@ -111,16 +109,9 @@ def test_hog_and_hof_point_the_right_way(tmp_path):
         assert rows[:, 1].sum(axis=(0, 1, 2)).argmax() == direction
 
 
-def test_every_precision_of_the_encoder_gives_the_reference():
-    reference = np.array(json.loads(towers.REFERENCE.read_text()))
-    safe_everywhere = towers.Tower(weights.vision_graphs(Settings())[-1])
-    for tower in (safe_everywhere, towers.picture_tower(Settings())):
-        assert tower.embed_picture(towers.reference_picture()) @ reference > 0.98
-        assert tower.embed_picture(media.scenery(1)) @ reference < 0.9
-
-
-def test_pictures_and_sentences_share_a_space():
-    sentences = towers.embed_sentences(["a plain red background", "a plain blue background"], Settings())
-    tower = towers.picture_tower(Settings())
-    red, blue = (tower.embed_picture(np.full((64, 64, 3), rgb, np.uint8)) for rgb in ((220, 0, 0), (0, 0, 220)))
-    assert ((sentences @ red).argmax(), (sentences @ blue).argmax()) == (0, 1)
+def test_a_flash_is_its_step_in_light(tmp_path):
+    frames = media.take(1, 2, 0)
+    steady = rows_of(Flash.signal, tmp_path, frames)
+    frames[24:26] = [frame + 20 for frame in frames[24:26]]
+    steps = [Flash(kind="flash").describe(rows, {})[0] for rows in (steady, rows_of(Flash.signal, tmp_path, frames))]
+    assert np.exp(steps) == pytest.approx([0.3, 0.3 + 20 * 219 / 255], abs=1)

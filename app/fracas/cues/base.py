@@ -1,6 +1,6 @@
 """A Cue turns a window of a signal's track into a vector."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import ClassVar
 
 import numpy as np
@@ -28,6 +28,10 @@ class Cue(BaseModel):
     def learn(self, windows: Sequence[np.ndarray], seed: int, settings: Settings) -> Arrays:
         """What the cue needs before it can describe, such as a dictionary. It sees no labels."""
         return {}
+
+    def adjust(self, learned: Arrays, pictures: Iterable[np.ndarray], signal: Signal, settings: Settings) -> Arrays:
+        """For a cue that also learns from unlabelled RGB pictures. They are decoded only as they are taken."""
+        return learned
 
     def describe(self, rows: np.ndarray, learned: Arrays) -> np.ndarray:
         """One window's rows, at least one, as a vector."""

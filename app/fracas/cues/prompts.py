@@ -1,19 +1,24 @@
 """The picture cue: does the frame look more like the violent descriptions or the harmless ones?"""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Annotated, Literal
 
+import cv2
 import numpy as np
 from pydantic import Field, PositiveFloat
 
 from fracas.cues.base import Arrays, Cue
+from fracas.errors import TrainingError
 from fracas.settings import Settings
+from fracas.signals.base import Signal
 from fracas.signals.embedding import Embedding
-from fracas.signals.encoder.towers import embed_sentences
+from fracas.signals.encoder.towers import embed_sentences, picture_tower, square
 
 Reason = Literal["fight", "gunfire", "weapon", "explosion", "crash", "injury"]
 Descriptions = Annotated[list[str], Field(min_length=1)]
 MAX_REASONS = 2
+BLUR_PIXELS = 0.7  # about what a small, lossy copy loses
 
 
 class Prompts(Cue):
@@ -24,6 +29,8 @@ class Prompts(Cue):
     gives_reasons = True
     kind: Literal["prompts"]
     sharpness: PositiveFloat = 40.0
+    pooling: Literal["mean", "soft_max"] = "mean"  # of a window's looks
+    ignore_blur: bool = False
     templates: Descriptions = Field(["{}"])
     violent: Annotated[dict[Reason, Descriptions], Field(min_length=1)]
     harmless: Descriptions
@@ -36,15 +43,35 @@ class Prompts(Cue):
 
         return {"harmless": embed(self.harmless)} | {reason: embed(texts) for reason, texts in self.violent.items()}
 
-    def describe(self, rows: np.ndarray, learned: Arrays) -> np.ndarray:
-        def likeness(descriptions: np.ndarray) -> np.ndarray:
-            return np.logaddexp.reduce(self.sharpness * (rows.astype(np.float32) @ descriptions.T), axis=1)
+    def adjust(self, learned: Arrays, pictures: Iterable[np.ndarray], signal: Signal, settings: Settings) -> Arrays:
+        """Blur moves every embedding much the same way, towards harmless. That direction leaves the descriptions."""
+        if not self.ignore_blur:
+            return learned
+        assert isinstance(signal, Embedding)
+        embed = partial(picture_tower(settings).embed_picture, merges=signal.merged_tokens)
+        moves = [embed(cv2.GaussianBlur(sharp, (0, 0), BLUR_PIXELS)) - embed(sharp) for sharp in map(square, pictures)]
+        if not np.any(moves):
+            raise TrainingError("ignore_blur needs videos with some detail among the labels. Add some, or turn it off.")
+        blur = np.sum(moves, axis=0) / np.linalg.norm(np.sum(moves, axis=0))
+        return {name: descriptions - np.outer(descriptions @ blur, blur) for name, descriptions in learned.items()}
 
-        violent = np.concatenate([learned[reason] for reason in self.violent])
-        return (likeness(violent) - likeness(learned["harmless"])).mean(keepdims=True)
+    def describe(self, rows: np.ndarray, learned: Arrays) -> np.ndarray:
+        fits = self._fits(rows, learned)
+        leads = _together(np.hstack([fits[reason] for reason in self.violent])) - _together(fits["harmless"])
+        return np.array([leads.mean() if self.pooling == "mean" else _together(leads) - np.log(len(leads))])
 
     def reasons(self, rows: np.ndarray, learned: Arrays) -> list[str]:
-        """A reason is given only if one of its descriptions fits better than every harmless one."""
-        best = {name: (rows.astype(np.float32) @ learned[name].T).max(axis=1) for name in learned}
-        leads: dict[str, float] = {reason: (best[reason] - best["harmless"]).max() for reason in self.violent}
-        return sorted((reason for reason in leads if leads[reason] > 0), key=lambda name: -leads[name])[:MAX_REASONS]
+        """Those with a description that fits better than every harmless one, ranked by all their descriptions."""
+        fits = self._fits(rows, learned)
+        harmless = fits["harmless"].max(axis=1)
+        given: list[str] = [reason for reason in self.violent if (fits[reason].max(axis=1) > harmless).any()]
+        return sorted(given, key=lambda reason: -_together(fits[reason]).mean())[:MAX_REASONS]
+
+    def _fits(self, rows: np.ndarray, learned: Arrays) -> Arrays:
+        """(looks, descriptions) for each reason, and for "harmless"."""
+        looks = self.sharpness * rows.astype(np.float32)
+        return {name: looks @ descriptions.T for name, descriptions in learned.items()}
+
+
+def _together(fits: np.ndarray) -> np.ndarray:
+    return np.logaddexp.reduce(fits, axis=-1)

@@ -10,6 +10,7 @@ from fracas.cues.audio_words import AudioWords
 from fracas.cues.block_motion import BlockMotion
 from fracas.cues.colour import Colour
 from fracas.cues.dynamics import Dynamics
+from fracas.cues.flash import Flash
 from fracas.cues.hog_hof import HogHof
 from fracas.cues.loudness import Loudness
 from fracas.cues.prompts import Prompts
@@ -22,7 +23,7 @@ from fracas.signals.base import Signal
 from fracas.signals.catalogue import Catalogue
 
 SoundCue = AudioStatistics | AudioWords | SparseAudio | SoundTexture | Loudness
-PictureCue = BlockMotion | Dynamics | ViolentFlows | HogHof | Colour | Prompts | Appearance
+PictureCue = BlockMotion | Dynamics | Flash | ViolentFlows | HogHof | Colour | Prompts | Appearance
 Share = Annotated[float, Field(gt=0, lt=1)]
 Choices = Annotated[list[PositiveFloat], Field(min_length=1)]
 
@@ -54,6 +55,7 @@ class FusionRecipe(Section):
     cues: Annotated[list[str], Field(min_length=1)]
     kind: Literal["linear", "svm"] = "linear"
     classifier: ClassifierRecipe = ClassifierRecipe(kernel=["linear", "rbf"], c=[0.1], gamma=[0.05])
+    violent_share: Share = 0.3  # scores are probabilities for such footage, however the labels happen to be mixed
     min_weight: NonNegativeFloat = 0.0
     evenness: NonNegativeFloat = 0.0  # how strongly the weights are drawn towards each other
     context_share: float = Field(0.0, ge=0, le=1)

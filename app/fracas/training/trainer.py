@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from fracas.cues.base import Arrays
+from fracas.cues.base import Cue
 from fracas.errors import TrainingError
 from fracas.model.classifier import Classifier
 from fracas.model.model import DataSource, Model, TrainedCue
@@ -21,6 +21,7 @@ from fracas.training.examples import sound_file_examples, window_examples
 from fracas.training.feature_cache import cached_measurements
 from fracas.training.folds import label_folds
 from fracas.training.labels import Label, LabelSet
+from fracas.training.pictures import sample_pictures
 from fracas.training.progress import Progress, silent
 from fracas.training.recordings import record
 
@@ -72,10 +73,15 @@ def fit(
     # One thread per fit makes the result the same on any number of cores; the fits themselves run in parallel.
     with threadpool_limits(1):
         for name, cue in progress(recipe.cues.items(), "Fitting cues", len(recipe.cues)):
-            kept = (keep or {}).get(name)
-            fitted[name] = (
-                FittedCue(kept, {}) if kept else _fit_cue(name, cue, labels, folds, measured, recipe, settings)
-            )
+            if kept := (keep or {}).get(name):
+                fitted[name] = FittedCue(kept, {})
+            elif cue.features.is_score:
+                shown = {
+                    row.path: measured[row.path] for row in videos or held_out if measured[row.path].timeline.width
+                }
+                fitted[name] = _prepare_score(cue.features, shown, recipe, settings)
+            else:
+                fitted[name] = _fit_cue(name, cue, labels, folds, measured, recipe, settings)
         cues = {name: each.final for name, each in fitted.items()}
         recordings = record(held_out, measured, cues, recipe)
         for fold in progress(sorted(set(folds.values())), "Scoring held-out folds", len(set(folds.values()))):
@@ -84,6 +90,12 @@ def fit(
         if not recordings:
             raise TrainingError("Fusion is fitted to video, and the labels name only sound files. Add some videos.")
         return Model(recipe, cues, *calibrate(recordings, recipe))
+
+
+def _prepare_score(cue: Cue, videos: dict[Path, Measurements], recipe: Recipe, settings: Settings) -> FittedCue:
+    signal, pictures = getattr(recipe.signals, cue.signal.name), sample_pictures(videos, settings)
+    learned = cue.adjust(cue.learn([], recipe.seed, settings), pictures, signal, settings)
+    return FittedCue(TrainedCue(cue, learned, Classifier.linear(np.ones(1), 0.0)), {})
 
 
 def _fit_cue(
@@ -95,10 +107,6 @@ def _fit_cue(
     recipe: Recipe,
     settings: Settings,
 ) -> FittedCue:
-    if cue.features.is_score:
-        learned: Arrays = cue.features.learn([], recipe.seed, settings)
-        return FittedCue(TrainedCue(cue.features, learned, Classifier.linear(np.ones(1), 0.0)), {})
-
     sounds = [row for row in labels if cue.features.signal.from_sound and not measured[row.path].timeline.width]
     examples = list(sound_file_examples(cue.features, sounds, measured, recipe, mix=cue.mix_sound_files))
     if not (cue.prefer_sound_files and len({example.violent for example in examples}) == 2):

@@ -8,9 +8,8 @@ import av
 import numpy as np
 from measuring import ffmpeg
 
-from fracas.analysis.analyzer import Analyzer
+import fracas
 from fracas.analysis.report import Report
-from fracas.model.folder import load_model
 from fracas.settings import Settings
 from fracas.training.labels import read_label_sets
 
@@ -73,11 +72,10 @@ def unmatched_cuts(report: Report, other: Report) -> int:
 
 
 def main(clips: list[Path], changes: list[str], model: str, scratch: Path) -> None:
-    analyzer = Analyzer(load_model(model, Settings()), Settings())
     originals = {}
     for number, clip in enumerate(clips):
         ffmpeg("-i", clip, "-t", SECONDS, "-c", "copy", opening := scratch / f"{number}.mkv")
-        originals[opening] = analyzer.analyze(opening)
+        originals[opening] = fracas.analyze(opening, model)
     print(f"{len(clips)} clips, {sum(len(report.shots) for report in originals.values())} shots\n")
     print("| Copy | Mean move of a shot's score | In the clip that moved most | Cuts lost | Cuts added |")
     print("|---|---|---|---|---|")
@@ -89,7 +87,7 @@ def main(clips: list[Path], changes: list[str], model: str, scratch: Path) -> No
                 continue
             options = [option.format(**clip) for option in CHANGES[name]]
             ffmpeg("-i", opening, *options, copy := scratch / "copy.mkv")
-            after = analyzer.analyze(copy)
+            after = fracas.analyze(copy, model)
             moved.append(moves(before, after))
             lost, added = lost + unmatched_cuts(before, after), added + unmatched_cuts(after, before)
         mean, worst = np.concatenate(moved).mean(), max(map(np.mean, moved))

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 import fracas
 import media
 from fracas.analysis.analyzer import Analyzer
+from fracas.analysis.scoring import score
 from fracas.errors import ModelError
 from fracas.media.spans import Span, split
 from fracas.model.folder import SHIPPED, load_model, save_model
@@ -62,7 +63,7 @@ def test_without_sound_the_rest_is_scored(tmp_path, model, sound):
 def test_a_model_that_had_no_input_does_not_call_a_video_harmless(tiny):
     fusion = DEFAULT.recipe.fusion.model_copy(update={"cues": ["audio"] * CUES})
     deaf = replace(DEFAULT, recipe=DEFAULT.recipe.model_copy(update={"fusion": fusion}))
-    summary = Analyzer(deaf, Settings()).analyze(tiny).summary
+    summary = score(Analyzer(deaf, Settings()).measure(tiny), deaf).summary
     assert (summary.complete, summary.level) == (False, "unknown")
 
 
@@ -83,7 +84,7 @@ def test_more_evidence_never_lowers_a_score(evidence, data):
 
 
 def test_a_missing_cue_is_neutral_not_calm():
-    assert default_scores([[1, np.nan, np.nan, 1, 1]]) == default_scores([[1, 0, 0, 1, 1]])
+    assert default_scores([[1, np.nan, np.nan, 1, 1, 1]]) == default_scores([[1, 0, 0, 1, 1, 1]])
 
 
 def test_a_brief_fight_surfaces_and_length_alone_does_not():

@@ -1,11 +1,7 @@
 """A loaded model, ready for videos."""
 
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
-from fracas.analysis.report import Report
-from fracas.analysis.scoring import score
-from fracas.files import printable
 from fracas.media.footage import Expectations
 from fracas.media.reader import Video
 from fracas.media.stretches import Stretch
@@ -36,6 +32,3 @@ class Analyzer:
         return measure(
             video, signals, self.settings, on_stretch=on_stretch, on_progress=on_progress, expectations=expectations
         )
-
-    def analyze(self, path: Path, *, on_progress: Callable[[float], None] = lambda _: None) -> Report:
-        return score(self.measure(path, on_progress=on_progress), self.model, printable(path.name))

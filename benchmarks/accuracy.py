@@ -1,6 +1,7 @@
 """Prints the tables of docs/accuracy.md."""
 
 import argparse
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,8 +10,8 @@ import numpy as np
 from fracas.model.folder import load_model
 from fracas.model.model import Model
 from fracas.settings import Settings
-from fracas.training.evaluation import evaluate
-from fracas.training.labels import LabelSet, read_label_sets
+from fracas.training.evaluation import Evaluation, evaluate
+from fracas.training.labels import Label, LabelSet, read_label_sets
 from fracas.training.outcomes import FUSED, Figure, auc_gain, figures
 from fracas.training.trainer import train
 
@@ -27,28 +28,67 @@ def cell(figure: Figure, sign: str = "") -> str:
     return f"{figure.value:{sign}.3f}{interval}"
 
 
+def held_out_groups(labels: list[Label]) -> set[str]:
+    """Every third group, in order of their animated violence, then of all their violence, then of their names."""
+    seconds: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(2))
+    for label in labels:
+        seconds[label.group] += np.array([is_animated(label), 1]) * (label.extent.seconds if label.violent else 0)
+    return set(sorted(seconds, key=lambda group: (*(-seconds[group]).round(3), group))[2::3])
+
+
+def is_animated(label: Label) -> bool:
+    return label.cells.get("style") in ("drawn", "cg")
+
+
+def table(columns: list[str], parts: list[tuple[str, list[Evaluation], list[str]]]) -> None:
+    row("Set", "Figure", *columns)
+    row(*["---"] * (2 + len(columns)))
+    for title, evaluations, names in parts:
+        found = [figures(each.outcomes) for each in evaluations]
+        for name in names:
+            row(title, f"`{name}`", *(cell(each[name]) if name in each else "" for each in found))
+    print()
+
+
 def current_figures(sets: dict[str, LabelSet]) -> None:
-    def measured(*names: str, **options: object) -> list[list[dict[str, Figure]]]:
+    def measured(*names: str, **options: object) -> list[list[Evaluation]]:
         """By label file, then by model."""
         runs = [evaluate(model, [sets[name] for name in names], SETTINGS, **options) for model in MODELS.values()]
-        return [[figures(each.outcomes) for each in side_by_side] for side_by_side in zip(*runs, strict=True)]
+        return [list(side_by_side) for side_by_side in zip(*runs, strict=True)]
 
     film, everyday = measured("film", "everyday", refit="fusion")
-    levels = [
-        f"{level}.{what}" for level in ("low", "medium", "high") for what in ("caught", "false_alarms", "precision")
-    ]
-    row("Set", "Figure", *MODELS)
-    row(*["---"] * 5)
-    for title, columns, names in [
-        ("film", film, ["auc", "ap", *levels, "ap@20", "precision@20", "r_precision", "map2014"]),
-        ("film, muted", measured("film", "everyday", refit="fusion", mute=True)[0], levels[3:5]),
-        ("everyday", everyday, ["medium.false_alarms"]),
-        ("hockey", measured("hockey")[0], ["auc", *levels[3:5]]),
-        ("fights", measured("fights", refit="cues")[0], ["auc"]),
-        ("Big Buck Bunny", measured("bunny")[0], levels[3:5]),
-    ]:
-        for name in names:
-            row(title, f"`{name}`", *(cell(column[name]) for column in columns))
+    low, medium, high = ([f"{level}.caught", f"{level}.false_alarms"] for level in ("low", "medium", "high"))
+    by_window, reasons = ["window.auc", "window.ap", "window.caught@2%"], ["reason.given", "reason.first_right"]
+    by_shot = ["auc", "ap", "ap@20", "precision@20", "r_precision", "map2014"]
+    levels = [*low, "low.precision", *medium, "medium.precision", *high, "high.precision"]
+    animation = [each.only(is_animated) for each in film]
+    table(
+        list(MODELS),
+        [
+            ("film", film, [*by_window, *levels, *reasons, *by_shot]),
+            ("film, animation", animation, ["window.ap", *medium]),
+            ("film, muted", measured("film", "everyday", refit="fusion", mute=True)[0], medium),
+            ("everyday", everyday, [low[1], medium[1]]),
+            ("hockey", measured("hockey")[0], ["auc", *low, *medium]),
+            ("fights", measured("fights", refit="cues")[0], ["auc"]),
+            ("Big Buck Bunny", measured("bunny")[0], low),
+        ],
+    )
+
+    held_out = held_out_groups(sets["film"].rows + sets["everyday"].rows)
+
+    def halves(evaluation: Evaluation) -> list[Evaluation]:
+        studied = evaluation.only(lambda label: label.group not in held_out)
+        return [studied, evaluation.only(lambda label: label.group in held_out)]
+
+    table(
+        ["Studied groups", "Held-out groups"],
+        [
+            ("film", halves(film[0]), [*by_window, *medium, reasons[1]]),
+            ("film, animation", halves(animation[0]), ["window.ap"]),
+            ("everyday", halves(everyday[0]), medium[1:]),
+        ],
+    )
 
 
 def papers_claims(sets: dict[str, LabelSet]) -> None:
@@ -102,6 +142,5 @@ if __name__ == "__main__":
     paths |= {name: arguments.clips / f"{name}.csv" for name in ("film", "everyday", "hockey")}
     sets = dict(zip(paths, read_label_sets(paths.values(), SETTINGS), strict=True))
     sets["bunny"] = replace(sets["films"], rows=[label for label in sets["films"].rows if "bunny" in label.path.name])
-    for table in (current_figures, papers_claims):
-        table(sets)
-        print()
+    current_figures(sets)
+    papers_claims(sets)

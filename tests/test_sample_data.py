@@ -80,7 +80,6 @@ def in_order(report):
     return sorted(report.shots, key=lambda shot: shot.index)
 
 
-SOFTER = {"telecine.vob", "side_by_side.mkv", "hdr_pq.mkv"}
 AS_PLAIN = [
     *("cover_no_default.mkv", "two_programmes.ts", "description_first.ts", "out_of_phase.mp4", "telecine.vob"),
     *("fps60.mp4", "side_by_side.mkv", "hdr_pq.mkv", "ycgco.mp4", "long_subtitle_13h.mkv", "starts_at_3s.mkv"),
@@ -96,10 +95,7 @@ def test_copies_score_like_their_original(name, original):
     assert cuts == pytest.approx([1.375, 3.458, 5, 5.583], abs=0.1)
     assert all(shot.cues["audio"] is not None for shot in report.shots)
     assert report.summary.complete == (name != "two_programmes.ts")
-    move = mean(abs(copy.score - plain.score) for copy, plain in pairs)
-    if name in SOFTER and 0.1 < move <= 0.15:
-        pytest.xfail(f"the picture cue is swayed by this copy's compression: its scores move by {move:.3f}")
-    assert move <= 0.1
+    assert mean(abs(copy.score - plain.score) for copy, plain in pairs) <= 0.1
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -6,15 +7,21 @@ from sklearn.svm import SVC
 
 import fracas
 import media
+from fracas.media.spans import Span
+from fracas.media.timeline import Timeline
+from fracas.model.folder import load_model
 from fracas.model.recipe import ClassifierRecipe
 from fracas.settings import Settings
 from fracas.signals.encoder.weights import encoder_folder
 from fracas.signals.measuring import measure
+from fracas.training.calibration import calibrate
 from fracas.training.classifiers import Parameters, fit_classifier, undersample
 from fracas.training.feature_cache import cached_measurements
 from fracas.training.folds import fold_numbers
+from fracas.training.labels import Label
 from fracas.training.progress import silent
 from fracas.training.recipes import read_recipe
+from fracas.training.recordings import Recording
 from servers import fracas as run
 
 
@@ -107,6 +114,42 @@ def test_models_side_by_side_with_a_plot(corpus, tmp_path):
     assert all(word in result.stdout for word in ("mediaeval2014", "cross-validated", "map2014", "cue.motion.auc"))
     assert "cue.audio" not in result.stdout
     assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_figures_are_broken_down_by_any_column(corpus):
+    (corpus / "described.csv").write_text(
+        "file;start;end;label;Style;kind\n"
+        "0.mp4;0;2;no;Live;\n0.mp4;2;4;yes; live ;fight + weapon\n0.mp4;6;7;yes;LIVE;fight\n"
+        "1.mp4;2;3;no;[red]drawn;\n1.mp4;4;6;yes;[red]drawn;crash\n2.mp4;0;1;no;;\n"
+    )
+    result = command(
+        corpus, "evaluate", "described.csv", "films.csv", "--by", "STYLE", "--by", "kind", "--format", "json"
+    )
+    described, plain = (entry["by"] for entry in json.loads(result.stdout))
+    parts = described["style"] | described["kind"]
+    assert {value: (part["violent_seconds"], part["harmless_seconds"]) for value, part in parts.items()} == {
+        **{"(empty)": (0, 1), "[red]drawn": (2, 1), "live": (3, 2)},
+        **{"crash": (2, 4), "fight": (3, 4), "weapon": (2, 4)},
+    }
+    assert [parts[style]["figures"]["window.auc"]["value"] for style in ("live", "[red]drawn")] == [1, 0]
+    assert plain == {"style": {}, "kind": {}}
+    assert "[red]drawn" in command(corpus, "evaluate", "described.csv", "--by", "style").stdout
+    refused = command(corpus, "evaluate", "described.csv", "--by", "genre")
+    assert (refused.returncode, "Choose from file, start, end, label, style, kind" in refused.stderr) == (1, True)
+
+
+def test_scores_are_chances_for_the_recipes_share_of_violence():
+    random, model = np.random.default_rng(0), load_model("mediaeval2014", Settings())
+    violent, windows = np.arange(4000) % 2 == 0, [Span(start, start + 1) for start in range(4000)]
+    labels = [Label(Path("a"), span, bool(kind), "a", "") for span, kind in zip(windows, violent, strict=True)]
+    raw = random.normal(size=(4000, 4)) + violent[:, None]
+    recording = Recording(labels, Timeline(4000, 1, 1, True, Span(0, 4000), windows, windows, []), windows, raw)
+    for share in (0.1, 0.3):
+        recipe = model.recipe.model_copy(
+            update={"fusion": model.recipe.fusion.model_copy(update={"violent_share": share})}
+        )
+        scores = calibrate([recording], recipe)[0].scores(raw, windows, recipe)
+        assert share * scores[violent].mean() + (1 - share) * scores[~violent].mean() == pytest.approx(share, abs=0.005)
 
 
 def test_adapt_says_what_it_found(corpus, tmp_path):

@@ -10,14 +10,13 @@ from fracas.errors import TrainingError
 from fracas.model.classifier import Classifier
 from fracas.model.fusion import Fusion, evidence, fusion_inputs, sigmoid, with_context
 from fracas.model.model import Model, Thresholds
-from fracas.model.recipe import LevelsRecipe, Recipe
+from fracas.model.recipe import Recipe
 from fracas.training.classifiers import choose_parameters, fit_classifier
 from fracas.training.recordings import Recording, holding
 
-# Scores are probabilities for footage of which this share is violent, however the labels happen to be mixed.
-VIOLENT_SHARE = 0.3
 WHOLE_FILE_WEIGHT = 0.5  # a label on a whole file says less about each of its seconds than a timed one
 SHRINKAGE = 0.002
+USUAL_SHARE = 0.3  # of violence, for which the pulls here are set
 BASE_MODEL_WORTH = 30  # in labelled spans: how firmly `adapt` holds on to the model it starts from
 
 
@@ -29,7 +28,7 @@ def calibrate(recordings: list[Recording], recipe: Recipe, base: Model | None = 
         raise TrainingError("Fusion needs both violent and non-violent time in video files. Label some of each.")
     counts = [len(pick) for pick in picks]
     timed = np.repeat([not each.whole_file for each in recordings], counts)
-    weights = _balanced(np.where(timed, 1, WHOLE_FILE_WEIGHT), violent)
+    weights = _balanced(np.where(timed, 1, WHOLE_FILE_WEIGHT), violent, recipe.fusion.violent_share)
     spans = sum(len(each.labels) for each in recordings)
 
     def labelled(per_window: list[np.ndarray]) -> np.ndarray:
@@ -58,7 +57,7 @@ def calibrate(recordings: list[Recording], recipe: Recipe, base: Model | None = 
     scores = labelled([fusion.scores(each.raw, each.windows, recipe) for each in recordings])
     # Timed labels set violence against its own surroundings, which is the harder and truer test.
     chosen = timed if len(np.unique(violent[timed])) == 2 else np.ones_like(timed)
-    levels = _levels(scores[chosen], violent[chosen], recipe.levels)
+    levels = _levels(scores[chosen], violent[chosen], recipe)
     if base:
         trust = spans / (spans + 3 * BASE_MODEL_WORTH)  # a threshold rests on the few labels in the tails
         levels = trust * levels + (1 - trust) * np.array(list(base.thresholds.model_dump().values()))
@@ -66,9 +65,10 @@ def calibrate(recordings: list[Recording], recipe: Recipe, base: Model | None = 
     return fusion, Thresholds(low=low, medium=medium, high=high)
 
 
-def _balanced(weights: np.ndarray, violent: np.ndarray) -> np.ndarray:
-    shares = np.where(violent, VIOLENT_SHARE / weights[violent].sum(), (1 - VIOLENT_SHARE) / weights[~violent].sum())
-    return weights * shares
+def _balanced(weights: np.ndarray, violent: np.ndarray, share: float) -> np.ndarray:
+    """Scaled so that neither class's rarity changes how much a given pull on the fit matters."""
+    by_class = np.where(violent, share / weights[violent].sum(), (1 - share) / weights[~violent].sum())
+    return weights * by_class * np.sqrt(USUAL_SHARE * (1 - USUAL_SHARE) / (share * (1 - share)))
 
 
 def _scales(raw: np.ndarray, violent: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -112,12 +112,12 @@ def _fit_svm(x: np.ndarray, y: np.ndarray, weights: np.ndarray, groups: np.ndarr
     return replace(svm, weights=svm.weights * slope, biases=svm.biases * slope + bias)
 
 
-def _levels(scores: np.ndarray, violent: np.ndarray, recipe: LevelsRecipe) -> np.ndarray:
-    low = np.quantile(scores[violent], 1 - recipe.low_catches)
-    medium = np.quantile(scores[~violent], 1 - recipe.medium_false_alarms)
-    weights = _balanced(np.ones(len(scores)), violent)
+def _levels(scores: np.ndarray, violent: np.ndarray, recipe: Recipe) -> np.ndarray:
+    low = np.quantile(scores[violent], 1 - recipe.levels.low_catches)
+    medium = np.quantile(scores[~violent], 1 - recipe.levels.medium_false_alarms)
+    weights = _balanced(np.ones(len(scores)), violent, recipe.fusion.violent_share)
     precisions, _, cuts = precision_recall_curve(violent, scores, sample_weight=weights)
-    precise = cuts[precisions[:-1] >= recipe.high_precision]
+    precise = cuts[precisions[:-1] >= recipe.levels.high_precision]
     high = precise[0] if len(precise) else scores.max()
     if medium < low:  # the classes lie apart, so the boundary goes between them
         low, medium = medium, (low + medium) / 2

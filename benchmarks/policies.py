@@ -58,11 +58,12 @@ def held_out_titles(clips: Path) -> list[Title]:
 
 
 def chosen_on(titles: list[Title]) -> Policies:
-    policies = {}
+    policies, allow = {}, 0
     for name, policy in load_policies(Settings(policies=None)).items():
         violent, harmless = ([t.rate(policy) for t in titles if t.kind == kind] for kind in ("violent", "harmless"))
         may_allow, may_block = AIMS[name]
-        allow = max((s for s in STEPS if sum(r <= s for r in violent) <= may_allow * len(violent)), default=0)
+        within_aim = [s for s in STEPS if sum(r <= s for r in violent) <= may_allow * len(violent)]
+        allow = max([allow, *within_aim])  # what a younger child may see, an older one may too
         block = min(s for s in STEPS if s >= allow and sum(r > s for r in harmless) <= may_block * len(harmless))
         limits = {"allow": Limits(seconds_per_hour=allow), "block": Limits(seconds_per_hour=block)}
         policies[name] = Policy(level=policy.level, **limits)

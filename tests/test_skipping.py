@@ -3,6 +3,7 @@
 import subprocess
 from shutil import which
 
+import av
 import cv2
 import numpy as np
 import pytest
@@ -78,3 +79,14 @@ def test_a_hole_is_not_taken_for_skipped_frames(tmp_path, frames):
     whole = encode(tmp_path / "whole.mp4", frames, [*H264, "-g", "25"])
     holed = media.remux(tmp_path / "holed.mkv", media.Track(whole, "video", lambda time: not 2 <= time < 3))
     assert [(gap.start, gap.end) for gap in media.read(holed)[0].gaps] == [pytest.approx((2, 3), abs=0.1)]
+
+
+def test_damage_to_the_frames_that_would_be_skipped_is_found(tmp_path, frames):
+    path = encode(tmp_path / "a.mp4", frames, H264)
+    data = bytearray(path.read_bytes())
+    with av.open(str(path)) as container:
+        for packet in container.demux():
+            if packet.size > 16 and not data[packet.pos + 4] & 0x60 and not packet.is_keyframe:  # no reference
+                data[packet.pos + 6 : packet.pos + 16] = b"\x80" * 10
+    path.write_bytes(data)
+    assert media.read(media.settled(path))[0].gaps

@@ -90,7 +90,7 @@ class Decoder:
 
     def _decode(self, index: int, packet: av.Packet | None) -> list[av.VideoFrame] | list[av.AudioFrame]:
         if self._skipper and packet and index == self._evidence.tracks.picture:
-            self._skipper.before_decoding(packet)
+            self._skipper.before_decoding(packet, damaged=bool(self._evidence.damage))
         if codec := self._codecs[index]:
             with suppress(av.FFmpegError):
                 return codec.decode(packet)

@@ -15,6 +15,7 @@ PROGRESSIVE_FIELD_ORDERS = {0, 1}  # FFmpeg's "unknown" and "progressive"; half 
 MAX_NEIGHBOUR_FRAMES, MAX_NEIGHBOUR_SECONDS = 2.5, 0.09  # between the frames on its two sides
 REMEMBERED_FRAMES, REMEMBERED_ANCHORS = 32, 5
 MAX_ANCHOR_GROWTH = 2.0
+SPOT_CHECK_EVERY = 8  # of the spare frames; damage to many of them must not pass unseen
 MAX_SHARE_OF_KEY_FRAME = 0.05  # larger frames hold action, which the motion cues must see
 
 
@@ -34,16 +35,18 @@ class FrameSkipper:
         self._key_size = self._max_size = 0.0
         self._offered: deque[int] = deque(maxlen=REMEMBERED_FRAMES)
         self._last_shown: int | None = None
+        self._spares = 0
 
     @staticmethod
     def suits(stream: av.VideoStream) -> bool:
         codec = stream.codec_context
         return codec.name in CODECS and codec.field_order in PROGRESSIVE_FIELD_ORDERS
 
-    def before_decoding(self, packet: av.Packet) -> None:
+    def before_decoding(self, packet: av.Packet, *, damaged: bool) -> None:
         """The decoder still has the last word: it keeps a frame that others are predicted from."""
         spare = packet.pts is not None and self._is_spare(packet, packet.pts)
-        self._codec.skip_frame = "NONREF" if spare else "DEFAULT"
+        self._spares += spare
+        self._codec.skip_frame = "NONREF" if spare and self._spares % SPOT_CHECK_EVERY and not damaged else "DEFAULT"
 
     def _is_spare(self, packet: av.Packet, ticks: int) -> bool:
         if self._decoded and ticks < min(self._decoded):  # the clock has started again

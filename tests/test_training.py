@@ -119,21 +119,21 @@ def test_models_side_by_side_with_a_plot(corpus, tmp_path):
 def test_figures_are_broken_down_by_any_column(corpus):
     (corpus / "described.csv").write_text(
         "file;start;end;label;Style;kind\n"
-        "0.mp4;0;2;no;Live;\n0.mp4;2;4;yes; live ;fight + weapon\n0.mp4;6;7;yes;LIVE;fight\n"
-        "1.mp4;2;3;no;[red]drawn;\n1.mp4;4;6;yes;[red]drawn;crash\n2.mp4;0;1;no;;\n"
+        "0.mp4;0;2;no;Live;\n0.mp4;2;4;yes; live ;fight, weapon\n0.mp4;6;7;yes;LIVE;fight+Fight\n"
+        "1.mp4;2;3;no;[red]16+;\n1.mp4;4;6;yes;[red]16+;crash\n2.mp4;0;1;no;;\n"
     )
     result = command(
-        corpus, "evaluate", "described.csv", "films.csv", "--by", "STYLE", "--by", "kind", "--format", "json"
+        corpus, "evaluate", "described.csv", "unseen.csv", "--by", "STYLE", "--by", "kind", "--format", "json"
     )
     described, plain = (entry["by"] for entry in json.loads(result.stdout))
     parts = described["style"] | described["kind"]
     assert {value: (part["violent_seconds"], part["harmless_seconds"]) for value, part in parts.items()} == {
-        **{"(empty)": (0, 1), "[red]drawn": (2, 1), "live": (3, 2)},
+        **{"(empty)": (0, 1), "[red]16+": (2, 1), "Live": (3, 2)},
         **{"crash": (2, 4), "fight": (3, 4), "weapon": (2, 4)},
     }
-    assert [parts[style]["figures"]["window.auc"]["value"] for style in ("live", "[red]drawn")] == [1, 0]
+    assert [parts[style]["figures"]["window.auc"]["value"] for style in ("Live", "[red]16+")] == [1, 0]
     assert plain == {"style": {}, "kind": {}}
-    assert "[red]drawn" in command(corpus, "evaluate", "described.csv", "--by", "style").stdout
+    assert "[red]16+" in command(corpus, "evaluate", "described.csv", "--by", "style").stdout
     refused = command(corpus, "evaluate", "described.csv", "--by", "genre")
     assert (refused.returncode, "Choose from file, start, end, label, style, kind" in refused.stderr) == (1, True)
 

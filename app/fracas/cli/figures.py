@@ -52,12 +52,20 @@ def _title(evaluation: Evaluation) -> str:
 
 
 def _show_parts(evaluation: Evaluation, column: str) -> None:
-    table = new_table(f"{_title(evaluation)} by {column}", "violent s", "harmless s", *PART_FIGURES)
+    """Headings and figures take two lines each, to fit in 80 columns."""
+    headings = [name.replace(".", ".\n") for name in PART_FIGURES]
+    table = new_table(f"{_title(evaluation)}\nby {column}", "violent\nharmless", *headings)
+    table.columns[0].overflow = "fold"
+    for each in table.columns[1:]:
+        each.no_wrap = True
     for value, part in break_down(evaluation, column):
-        own, seconds = figures(part.outcomes, brief=True), _seconds(part).values()
-        table.add_row(plain(value), *(f"{each:.0f}" for each in seconds), *(_cell(own.get(n)) for n in PART_FIGURES))
-    for each in table.columns:
-        each.overflow = "fold"  # a narrow terminal must not cut a heading or a figure short
+        own, seconds = (
+            figures(part.outcomes, brief=True),
+            "\n".join(f"{each:.0f} s" for each in _seconds(part).values()),
+        )
+        table.add_row(
+            plain(value), seconds, *(_cell(own.get(name)).replace(" (", "\n").rstrip(")") for name in PART_FIGURES)
+        )
     if table.rows:
         results.print("", table)
 

@@ -1,5 +1,6 @@
 """An evaluation in parts, by the values of a label column."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -17,10 +18,12 @@ def column_name(text: str) -> str:
 
 def check_column(sets: list[LabelSet], column: str) -> None:
     """Call before the long work."""
-    known = dict.fromkeys(name for each in sets for row in each.rows for name in row.cells if name)
+    known = dict.fromkeys(
+        name for each in sets for row in each.rows for name, cell in row.cells.items() if name and cell
+    )
     if column not in known:
         offer = f"Choose from {', '.join(known)}." if known else "Only CSV label files have columns."
-        raise TrainingError(f"No label file has the column {column}. {offer}")
+        raise TrainingError(f"No label file has values in a column {column}. {offer}")
     for each in sets:
         if len({value for row in each.rows for value in _values(row, column)}) > MAX_VALUES:
             raise TrainingError(f"{each.path}: the column {column} has over {MAX_VALUES} values. Choose a coarser one.")
@@ -29,19 +32,19 @@ def check_column(sets: list[LabelSet], column: str) -> None:
 def break_down(evaluation: Evaluation, column: str) -> Iterator[tuple[str, Evaluation]]:
     """Where only violent rows fill the column, each of its values is set against all the harmless rows."""
     rows = evaluation.labels.rows
-    filled = [row for row in rows if _values(row, column) != {EMPTY}]
+    filled = [row for row in rows if EMPTY not in _values(row, column)]
     share_harmless = all(row.violent for row in filled)
 
-    def belongs(value: str, row: Label) -> bool:
-        return value in _values(row, column) or (share_harmless and not row.violent)
+    def belongs(key: str, row: Label) -> bool:
+        return key in _values(row, column) or (share_harmless and not row.violent)
 
-    if filled:
-        for value in sorted(
-            {each for row in rows if row.violent or not share_harmless for each in _values(row, column)}
-        ):
-            yield value, evaluation.only(partial(belongs, value))
+    own = (row for row in reversed(rows) if filled and (row.violent or not share_harmless))
+    for key, spelling in sorted({key: text for row in own for key, text in _values(row, column).items()}.items()):
+        yield spelling, evaluation.only(partial(belongs, key))
 
 
-def _values(row: Label, column: str) -> set[str]:
-    """A cell such as fight+weapon has two."""
-    return {part.strip().casefold() for part in row.cells.get(column, "").split("+")} - {""} or {EMPTY}
+def _values(row: Label, column: str) -> dict[str, str]:
+    """Each as written, under a key without letter case. A row can have several kinds."""
+    cell = row.cells.get(column, "")
+    parts = [part.strip() for part in re.split(r"[+,;/|&]", cell)] if column == "kind" else [cell]
+    return {part.casefold(): part for part in parts if part} or {EMPTY: EMPTY}

@@ -19,9 +19,13 @@ def check_plot_path(path: Path) -> None:
         raise TrainingError(f"Cannot write a plot to {path}. Name a .png, .svg or .pdf file in a folder that exists.")
 
 
+def _is_by_window(evaluation: Evaluation) -> bool:
+    """A violent label on a whole file leaves open which windows it means."""
+    return not any(row.violent and row.span is None for row in evaluation.labels.rows)
+
+
 def _examples(evaluation: Evaluation) -> tuple[np.ndarray, np.ndarray]:
-    """By window, unless a violent label on a whole file leaves open which windows it means."""
-    if any(row.violent and row.span is None for row in evaluation.labels.rows):
+    if not _is_by_window(evaluation):
         return pooled(evaluation.outcomes)
     truth, scores, counts = pooled_windows([outcome.windows for outcome in evaluation.outcomes])
     return np.repeat(truth, counts), np.repeat(scores, counts)
@@ -38,7 +42,11 @@ def plot_curves(evaluations: list[Evaluation], path: Path) -> None:
         for each in (each for each in usable if each.labels.path == source):
             truth, scores = _examples(each)
             precision, recall = precision_recall(truth, scores)
-            label = f"{each.model.name}, AP {average_precision(truth, scores):.2f}" + " (fitted)" * each.fitted
+            name_of_figure = "window.ap" if _is_by_window(each) else "ap"
+            label = (
+                f"{each.model.name}, {name_of_figure} {average_precision(truth, scores):.2f}"
+                + " (fitted)" * each.fitted
+            )
             ranking.step([0, *recall], [precision[0], *precision], label=label.replace("$", r"\$"))
             observed, predicted = calibration_curve(truth, scores, n_bins=8)
             calibration.plot(predicted, observed, marker="o")

@@ -25,7 +25,7 @@ def server(tmp_path_factory):
     shutil.copytree(SHIPPED / "mm2013", model := tmp_path_factory.mktemp("models") / "picky")
     manifest = json.loads((model / "manifest.json").read_text())
     (model / "manifest.json").write_text(
-        json.dumps(manifest | {"thresholds": {"low": 0.45, "medium": 0.5, "high": 0.7}})
+        json.dumps(manifest | {"thresholds": {"low": 0.2, "medium": 0.25, "high": 0.4}})
     )
     settings = {"model": model, "api_keys": "k", "media_roots": tmp_path_factory.getbasetemp()}
     process = Process(tmp_path_factory.mktemp("previews"), **settings)

@@ -153,12 +153,13 @@ def test_scores_are_chances_for_the_recipes_share_of_violence():
 
 
 def test_adapt_says_what_it_found(corpus, tmp_path):
-    def adapt(labels, out):
-        return command(corpus, "adapt", labels, "--out", tmp_path / out)
+    def adapt(labels, out, *options):
+        return command(corpus, "adapt", labels, "--out", tmp_path / out, *options)
 
     few = adapt(label_file(corpus / "few.csv", ["0.mp4"]), "few")
     assert (few.returncode, "Too little data" in few.stderr, (tmp_path / "few").exists()) == (1, True, False)
-    assert "No gain" in adapt("films.csv", "same").stdout
+    adapt("films.csv", "once")
+    assert "No gain" in adapt("films.csv", "twice", "--model", tmp_path / "once").stdout
 
     contrary = adapt(label_file(corpus / "opposite.csv", [f"{n}.mp4" for n in range(7)], ("yes", "no")), "opposite")
     assert "A gain" in contrary.stdout

@@ -30,11 +30,11 @@ def look_milliseconds() -> float:
     return 1000 * (time.process_time() - started) / 40
 
 
-def compare(name: str, video: Path, scenedetect: str, repeats: int) -> None:
+def compare(name: str, video: Path, models: list[str], scenedetect: str, repeats: int) -> None:
     commands = {
         "scenedetect": [scenedetect, "-q", "-i", video, "detect-adaptive"],
         "ffmpeg": ["ffmpeg", "-i", video, "-f", "null", "-"],
-    } | {model: [*FRACAS, "scan", video, "--model", model, "--format", "json"] for model in CASES[name]}
+    } | {model: [*FRACAS, "scan", video, "--model", model, "--format", "json"] for model in models}
     # In turn, so that a slow spell of the machine falls on all alike.
     rounds = [{tool: cost_of(command) for tool, command in commands.items()} for _ in range(repeats)]
 
@@ -49,7 +49,7 @@ def compare(name: str, video: Path, scenedetect: str, repeats: int) -> None:
             for part in ("wall", "cpu")
         ]
         print(f"{tool:14} {wall:6.2f} {cpu:7.2f} {peak:8.0f}" + "".join(f"{ratio:15.2f}" for ratio in ratios))
-    for model in CASES[name]:
+    for model in models:
         measured = Analyzer(load_model(model, Settings()), Settings()).measure(video)
         print(f"{model} stages:", ", ".join(f"{stage} {time:.2f} s" for stage, time in measured.stage_seconds.items()))
         if looks := measured.tracks.get("embedding"):
@@ -63,7 +63,8 @@ if __name__ == "__main__":
     parser.add_argument("--scenedetect", default="scenedetect")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--only", nargs="+", choices=CASES, default=list(CASES))
+    parser.add_argument("--models", nargs="+", help="in place of each case's own")
     arguments = parser.parse_args()
     videos = {name: make(name, arguments.film) for name in arguments.only}
     for name, video in videos.items():
-        compare(name, video, arguments.scenedetect, arguments.repeats)
+        compare(name, video, arguments.models or CASES[name], arguments.scenedetect, arguments.repeats)

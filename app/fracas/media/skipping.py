@@ -23,7 +23,7 @@ class FrameSkipper:
     """A frame may go if it lies between two that are decoded, its packet is small, and no cut is suspected.
 
     An anchor is a frame that is coded ahead of its time. A cut makes it a key frame, or much larger than the last ones.
-    Timestamps and sizes alone decide, so the choice is the same with any number of threads.
+    Until damage shows, timestamps and sizes alone decide, so the choice is the same with any number of threads.
     """
 
     def __init__(self, stream: av.VideoStream, frame_seconds: float) -> None:

@@ -21,9 +21,8 @@ class WindowOutcome:
     truth: np.ndarray
     scores: np.ndarray
     counts: np.ndarray  # of labelled tenths of a second
-    reasons: (
-        np.ndarray
-    )  # tenths flagged at `medium` whose label has kinds: all, with a reason, with the right one first
+    # Tenths flagged at `medium` whose label has kinds: all, those with a reason, and those with the right one first.
+    reasons: np.ndarray
 
 
 def judge_windows(report: Report, recording: Recording) -> WindowOutcome:

@@ -8,7 +8,7 @@ from sqlalchemy.orm import aliased
 
 from fracas.jobs.catching_up import catch_up
 from fracas.jobs.heartbeat import LIVING
-from fracas.jobs.store import JobStore
+from fracas.jobs.store import Attempts, JobStore
 from fracas.storage.database import named_outages
 from fracas.storage.erasures import erase_ordered
 from fracas.storage.tables import JobRow, WebhookRow
@@ -43,7 +43,7 @@ class Janitor:
         """A workflow can end before its work does: when a frozen worker wakes and displaces its successor."""
         if ended := self._storage.queues.ended(BATCH):
             with self._storage.database.writing() as session:
-                self._jobs.requeue(session, ended)
+                Attempts(self._jobs).requeue(session, ended)
                 self._jobs.outbox.requeue(session, ended)
             self._storage.queues.forget(ended)
 

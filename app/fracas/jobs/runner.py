@@ -12,7 +12,7 @@ from fracas.jobs.analysis_process import AnalysisProcess, Result
 from fracas.jobs.job import needs_video, source_of
 from fracas.jobs.queries import job_row
 from fracas.jobs.repeating import despite_outages
-from fracas.jobs.store import DisplacedError, JobStore
+from fracas.jobs.store import Attempts, DisplacedError, JobStore
 from fracas.storage.folder import remove
 from fracas.storage.queues import WAITED_QUEUE
 from fracas.storage.tables import JobRow
@@ -27,8 +27,8 @@ log = logging.getLogger(__name__)
 class ProgressReporter:
     """Raises DisplacedError when the attempt should stop."""
 
-    def __init__(self, jobs: JobStore, claim: JobRow) -> None:
-        self._jobs, self._claim = jobs, claim
+    def __init__(self, attempts: Attempts, claim: JobRow) -> None:
+        self._attempts, self._claim = attempts, claim
         self._reported = self._began = time.monotonic()
 
     def __call__(self, share: float) -> None:
@@ -40,9 +40,9 @@ class ProgressReporter:
         elapsed = now - self._began
         is_film = elapsed > FILM_SECONDS / 10 and elapsed * (1 - share) > FILM_SECONDS * share
         with suppress(OutageError):  # the work goes on while the database is away
-            if is_film and self._claim.queue == WAITED_QUEUE and self._jobs.move_to_job_queue(self._claim):
+            if is_film and self._claim.queue == WAITED_QUEUE and self._attempts.move_to_job_queue(self._claim):
                 raise DisplacedError
-            self._jobs.report_progress(self._claim, min(share, 0.99))
+            self._attempts.report_progress(self._claim, min(share, 0.99))
         self._reported = time.monotonic()
 
 
@@ -50,14 +50,14 @@ class Runner:
     """A worker's slot: it runs one job at a time, in an analysis process of its own."""
 
     def __init__(self, jobs: JobStore, worker_id: str) -> None:
-        self._jobs, self._worker_id = jobs, worker_id
+        self._attempts, self._worker_id = Attempts(jobs), worker_id
         self._storage = jobs.storage
         self._turn = threading.Lock()
         self.process = AnalysisProcess(jobs.storage.settings)
 
     def run(self, workflow_id: str) -> None:
         with self._turn:
-            if claim := despite_outages(lambda: self._jobs.claim(workflow_id, self._worker_id)):
+            if claim := despite_outages(lambda: self._attempts.claim(workflow_id, self._worker_id)):
                 log.info("job started", extra={"attempt": claim.attempts})
                 folder = self._storage.folder.attempt_folder(claim.id, claim.attempt or "")
                 try:
@@ -70,12 +70,12 @@ class Runner:
     def _attempt(self, claim: JobRow, folder: Path) -> None:
         try:
             result = self._analyse(claim, folder)
-            despite_outages(lambda: self._jobs.succeed(claim, result, folder))
+            despite_outages(lambda: self._attempts.succeed(claim, result, folder))
         except DisplacedError:
             raise
         except Exception as error:
             remove(folder)  # first, in case the disk is full
-            despite_outages(lambda: self._jobs.report_progress(claim, 0))  # a cancel can look like a fault
+            despite_outages(lambda: self._attempts.report_progress(claim, 0))  # a cancel can look like a fault
             self._postpone_or_fail(claim, explained(error))
         else:
             if needs_video(claim):
@@ -89,10 +89,10 @@ class Runner:
         signed_again = now is not None and now.source != claim.source and error.code == DownloadError.code
         if signed_again or (isinstance(error, DownloadError) and delays):
             seconds = 0 if signed_again else max(delays[0], error.retry_after)
-            despite_outages(lambda: self._jobs.postpone(claim, seconds))
+            despite_outages(lambda: self._attempts.postpone(claim, seconds))
             log.warning("job postponed", extra=details | {"seconds": seconds})
         else:
-            despite_outages(lambda: self._jobs.fail(claim, error))
+            despite_outages(lambda: self._attempts.fail(claim, error))
             metrics.FAILURES.labels(error.code).inc()
             log.warning("job failed", extra=details)
 
@@ -101,7 +101,7 @@ class Runner:
             raise WorkerLostError(
                 f"{MAX_ATTEMPTS} workers died during this job. Check their memory, then send it again."
             )
-        on_progress = ProgressReporter(self._jobs, claim)
+        on_progress = ProgressReporter(self._attempts, claim)
         if not needs_video(claim):
             return self.process.score(claim.video_id, claim.model_name, on_wait=on_progress)
         folder.mkdir()

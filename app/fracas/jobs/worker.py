@@ -9,7 +9,7 @@ from fracas.jobs.janitor import Janitor
 from fracas.jobs.queries import job_row
 from fracas.jobs.repeating import Repeater, despite_outages, round_seconds
 from fracas.jobs.runner import Runner
-from fracas.jobs.store import JobStore
+from fracas.jobs.store import Attempts, JobStore
 from fracas.jobs.sweeping import sweep_shelf
 from fracas.logs import log_context
 from fracas.storage import queues
@@ -88,7 +88,7 @@ class Worker:
             chore.stop()
         DBOS.destroy(workflow_completion_timeout_sec=math.ceil(grace_seconds))
         try:
-            self._jobs.hand_back(self.id)
+            Attempts(self._jobs).hand_back(self.id)
         except OutageError:
             return  # the children end with this process; killing them now could be recorded as their crash
         for runner in self._runners.values():

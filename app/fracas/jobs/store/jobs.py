@@ -1,21 +1,18 @@
-"""The jobs table. Each change holds the job's row, so a job ends exactly once whoever races for it."""
+"""What a client does to a job, and the steps by which any job is queued and ended."""
 
 import time
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from fracas.errors import ConflictError, FracasError, NotFoundError
+from fracas.errors import ConflictError, NotFoundError
 from fracas.jobs import metrics
 from fracas.jobs.analysis_process import Result
 from fracas.jobs.job import ACTIVE, NO_SUCH_JOB, Job, NewJob, needs_video
 from fracas.jobs.queries import get_job
+from fracas.jobs.store.locks import IS_ACTIVE, locked_job, locked_with_title
 from fracas.network.credentials import may_hold_credentials
-from fracas.problem import Problem
 from fracas.storage import Storage
 from fracas.storage.erasures import erase_ordered, order_erasure
 from fracas.storage.queues import JOB_QUEUE
@@ -26,12 +23,6 @@ from fracas.titles.store import TitleStore, existing, locked_title
 from fracas.titles.title import Title
 from fracas.titles.verdicts import rulings_of
 from fracas.webhooks.outbox import Event, Outbox
-
-IS_ACTIVE = JobRow.status.in_(ACTIVE)
-
-
-class DisplacedError(Exception):
-    """The attempt's job was cancelled, deleted, handed back or taken over."""
 
 
 class JobStore:
@@ -52,9 +43,9 @@ class JobStore:
                 webhook = self._subscribe(session, new.callback_url, row, title)
                 if result:
                     row.started_at = row.created_at
-                    self._publish(session, row, title, result)
+                    self.publish(session, row, title, result)
                 else:
-                    self._queue(session, row)
+                    self.queue(session, row)
                     self.settle(session, title)
         except sa.exc.IntegrityError:
             if not new.idempotency_key:
@@ -65,7 +56,7 @@ class JobStore:
     def _title_for(self, session: Session, new: NewJob) -> TitleRow | None:
         if not new.origin:
             return None if new.waiter else self.titles.open(session, new.reference)
-        title, origin = _locked_with_title(session, new.origin.id)
+        title, origin = locked_with_title(session, new.origin.id)
         if not origin:
             raise NotFoundError(NO_SUCH_JOB)
         return title
@@ -78,7 +69,7 @@ class JobStore:
     def _repeat(self, new: NewJob) -> Job:
         with self._database.writing() as session:
             job_id = session.scalar(sa.select(JobRow.id).where(JobRow.idempotency_key == new.idempotency_key))
-            title, row = _locked_with_title(session, job_id or "")
+            title, row = locked_with_title(session, job_id or "")
             if row is None or row.fingerprint not in new.fingerprints:
                 raise ConflictError("This Idempotency-Key was used for another request. Use a new key.")
             if row.status in ACTIVE and row.source_kind == new.source_kind:
@@ -89,7 +80,7 @@ class JobStore:
     def keep(self, job_id: str) -> Job:
         """Let a job that was being waited for outlive the wait, as a title of its own."""
         with self._database.writing() as session:
-            if row := _locked(session, JobRow.id == job_id):
+            if row := locked_job(session, JobRow.id == job_id):
                 title = self.titles.open(session, None)
                 row.waiter, row.title_id = None, title.id
                 self.settle(session, title)
@@ -111,11 +102,11 @@ class JobStore:
 
     def cancel(self, job_id: str) -> Job:
         with self._database.writing() as session:
-            title, row = _locked_with_title(session, job_id, IS_ACTIVE)
+            title, row = locked_with_title(session, job_id, IS_ACTIVE)
             if row:
-                self._end(session, row, title, "cancelled")
+                self.end(session, row, title, "cancelled")
         if row:
-            self._after_end(row)
+            self.after_end(row)
         job = get_job(self.storage, job_id)
         if job.status != "cancelled":
             raise ConflictError(f"The job has already {job.status}. Delete it to erase it.")
@@ -123,7 +114,7 @@ class JobStore:
 
     def retry(self, job_id: str, url: str | None, priority: Priority) -> Job:
         with self._database.writing() as session:
-            title, row = _locked_with_title(session, job_id)
+            title, row = locked_with_title(session, job_id)
             if not title or not row:
                 raise NotFoundError(NO_SUCH_JOB)
             _check_retry(row, url)
@@ -136,7 +127,7 @@ class JobStore:
             row.status, row.progress, row.attempts, row.postponements = "queued", 0, 0, 0
             row.started_at = row.finished_at = row.error = None
             row.queue, row.priority = JOB_QUEUE, priority
-            self._queue(session, row)
+            self.queue(session, row)
             if session.get(WebhookRow, row.id) and (address := self.outbox.address(session, title.id)):
                 self.outbox.subscribe(session, row.id, address)
             self.settle(session, title)
@@ -146,7 +137,7 @@ class JobStore:
         """With its title, if that has no other job."""
         self._folder.spend_reserve()
         with self._database.writing() as session:
-            title, row = _locked_with_title(session, job_id)
+            title, row = locked_with_title(session, job_id)
             if row:
                 self._erase(session, title, [row])
         self.storage.erase_video(job_id)
@@ -177,86 +168,19 @@ class JobStore:
         for video_id in videos:
             order_erasure(session, video_id, keep_likeness=video_id in reviewed)
 
-    def claim(self, workflow_id: str, worker: str) -> JobRow | None:
-        """Start an attempt, displacing any other. None if the job has ended or moved to another workflow."""
-        with self._database.writing() as session:
-            if row := _locked(session, (JobRow.workflow_id == workflow_id) & IS_ACTIVE):
-                row.status, row.progress, row.retry_at = "running", 0, None
-                row.started_at = row.started_at or time.time()
-                row.attempt, row.attempts, row.worker = uuid.uuid4().hex, row.attempts + 1, worker
-            return row
-
-    @contextmanager
-    def _holding(self, claim: JobRow) -> Iterator[tuple[Session, JobRow, TitleRow | None]]:
-        with self._database.writing() as session:
-            title, row = _locked_with_title(session, claim.id, JobRow.attempt == claim.attempt)
-            if row is None:
-                raise DisplacedError
-            yield session, row, title
-
-    def report_progress(self, claim: JobRow, share: float) -> None:
-        with self._holding(claim) as (_, row, _):
-            row.progress = round(share, 3)
-
-    def hand_back(self, worker: str) -> None:
-        """Return a stopping worker's jobs to the queue without counting their attempts."""
-        own = (JobRow.worker == worker) & (JobRow.status == "running")
-        with self._database.writing() as session:
-            for row in session.scalars(sa.select(JobRow).where(own).with_for_update()):
-                _release(row)
-
-    def move_to_job_queue(self, claim: JobRow) -> bool:
-        """Take a job that no client waits for any more out of the slot for those that do."""
-        with self._holding(claim) as (session, row, _):
-            if row.waiter is None:
-                _release(row)
-                row.queue = JOB_QUEUE
-                self._queue(session, row)
-            return row.waiter is None
-
-    def postpone(self, claim: JobRow, seconds: float) -> None:
-        with self._holding(claim) as (session, row, _):
-            _release(row)
-            row.postponements, row.retry_at = row.postponements + 1, time.time() + seconds
-            self._queue(session, row, seconds)
-
-    def requeue(self, session: Session, ended_workflows: list[str]) -> None:
-        stranded = sa.select(JobRow).where(JobRow.workflow_id.in_(ended_workflows), IS_ACTIVE)
-        for row in session.scalars(stranded.with_for_update()):
-            self._queue(session, row)
-
-    def succeed(self, claim: JobRow, result: Result, attempt_folder: Path) -> None:
-        self.report_progress(claim, 0.99)  # a displaced attempt must not write over its successor's files
-        self.storage.results.keep(claim.video_id, attempt_folder)
-        try:
-            with self._holding(claim) as (session, row, title):
-                self._publish(session, row, title, result)
-        except DisplacedError:
-            if needs_video(claim):
-                with self._database.writing() as session:
-                    order_erasure(session, claim.video_id)
-            raise
-        self._after_end(row)
-
-    def fail(self, claim: JobRow, error: FracasError) -> None:
-        with self._holding(claim) as (session, row, title):
-            row.error = Problem.of(error).model_dump()
-            self._end(session, row, title, "failed")
-        self._after_end(row)
-
-    def _queue(self, session: Session, row: JobRow, delay: float = 0) -> None:
+    def queue(self, session: Session, row: JobRow, delay: float = 0) -> None:
         row.workflow_id = self.storage.queues.add_job(session, row.id, row.queue, row.priority, delay=delay)
 
-    def _publish(self, session: Session, row: JobRow, title: TitleRow | None, result: Result) -> None:
+    def publish(self, session: Session, row: JobRow, title: TitleRow | None, result: Result) -> None:
         report = result.report
         report.video.name, report.video.path = row.name, row.source if row.source_kind == "path" else None
         row.progress, row.summary, row.model_version = 1, report.summary.model_dump(), report.model.version
         row.picture_digest = result.picture_digest or row.picture_digest
         session.flush()
         save_report(session, row.id, report)
-        self._end(session, row, title, "succeeded")
+        self.end(session, row, title, "succeeded")
 
-    def _end(self, session: Session, row: JobRow, title: TitleRow | None, status: Status) -> None:
+    def end(self, session: Session, row: JobRow, title: TitleRow | None, status: Status) -> None:
         row.status, row.finished_at, row.attempt, row.retry_at = status, time.time(), None, None
         may_be_retried = status == "cancelled" or (row.error and row.error["retryable"])
         if row.source_kind == "url" and may_hold_credentials(row.source or "") and not may_be_retried:
@@ -266,22 +190,10 @@ class JobStore:
         self.settle(session, title)
         self.outbox.announce(session, row.id, _ending(row))
 
-    def _after_end(self, row: JobRow) -> None:
+    def after_end(self, row: JobRow) -> None:
         self.storage.erase_video(row.id)
         erase_ordered(self.storage)
         metrics.JOBS.labels(row.status).inc()
-
-
-def _locked(session: Session, which: sa.ColumnElement[bool]) -> JobRow | None:
-    return session.scalar(sa.select(JobRow).where(which).with_for_update())
-
-
-def _locked_with_title(
-    session: Session, job_id: str, *conditions: sa.ColumnElement[bool]
-) -> tuple[TitleRow | None, JobRow | None]:
-    title = locked_title(session, session.scalar(sa.select(JobRow.title_id).where(JobRow.id == job_id)))
-    row = _locked(session, sa.and_(JobRow.id == job_id, *conditions))
-    return title or locked_title(session, row.title_id if row else None), row  # it may have got one meanwhile
 
 
 def _check_retry(row: JobRow, url: str | None) -> None:
@@ -297,7 +209,3 @@ def _check_retry(row: JobRow, url: str | None) -> None:
 def _ending(row: JobRow) -> Event:
     job = Job.of(row, WebhookRow(status="pending", attempts=0))
     return Event(f"job.{row.status}", job.finished_at or job.created_at, job)
-
-
-def _release(row: JobRow) -> None:
-    row.status, row.progress, row.attempt, row.attempts = "queued", 0, None, row.attempts - 1

@@ -46,8 +46,7 @@ def _spans(items: Sequence[Timed]) -> list[Span]:
 
 
 def judge(model: Model, recording: Recording) -> Outcome:
-    reasons = recording.reasons
-    report = build_report(model, "", recording.timeline, recording.raw, lambda index: reasons[index] if reasons else [])
+    report = build_report(model, "", recording.timeline, recording.raw, recording.reasons or (lambda _: []))
     windows = judge_windows(report, recording)
     shots = sorted(report.shots, key=lambda shot: shot.index)
     per_shot = {FUSED: np.array([shot.score for shot in shots])}

@@ -2,8 +2,9 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -32,7 +33,7 @@ class Recording:
     timeline: Timeline
     windows: list[Span]
     raw: np.ndarray  # (windows, cues)
-    reasons: list[list[str]] | None = None  # for each window, if the model gives any
+    reasons: Callable[[int], list[str]] | None = None  # of a window, if the model gives any
 
     @property
     def group(self) -> str:
@@ -81,7 +82,7 @@ def record(
         inputs = cue_inputs(measured[path], cues, recipe)
         raw = np.column_stack([cue.score(rows) for cue, rows in inputs])
         names_things = any(each.cue.gives_reasons for each in cues.values())
-        reasons = [reasons_for(inputs, index) for index in range(len(windows))] if names_things else None
+        reasons = partial(reasons_for, inputs) if names_things else None
         groups = defaultdict(list)
         for label in own:
             groups[label.group].append(label)

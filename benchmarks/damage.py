@@ -83,9 +83,9 @@ def verdict(path: Path) -> str:
     return "gap" if timeline.gaps else "complete"
 
 
-def main(film: Path, count: int, seed: int, encoder: str, scratch: Path) -> None:
+def main(film: Path, count: int, seed: int, encoder: str, height: int, scratch: Path) -> None:
     sources = [scratch / f"clean{suffix}" for suffix in (".mp4", ".mkv", ".ts")]
-    picture = ["-vf", "scale=-2:270", "-r", RATE, "-c:v", encoder, "-g", 2 * RATE, "-threads", 1]
+    picture = ["-vf", f"scale=-2:{height}", "-r", RATE, "-c:v", encoder, "-g", 2 * RATE, "-threads", 1]
     ffmpeg("-ss", 100, "-t", SECONDS, "-i", film, *picture, "-ar", 48_000, "-movflags", "faststart", sources[0])
     for source in sources[1:]:
         ffmpeg("-i", sources[0], "-c", "copy", source)
@@ -116,6 +116,7 @@ if __name__ == "__main__":
     parser.add_argument("--count", type=int, default=300)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--encoder", default="libx264")
+    parser.add_argument("--height", type=int, default=270, help="from 720, frames are skipped")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        main(arguments.film, arguments.count, arguments.seed, arguments.encoder, Path(folder))
+        main(arguments.film, arguments.count, arguments.seed, arguments.encoder, arguments.height, Path(folder))

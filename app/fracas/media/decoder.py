@@ -115,9 +115,9 @@ def prepare_picture(stream: av.VideoStream, settings: Settings) -> None:
         raise UndecodableError("The picture is encrypted, or in a codec that Fracas cannot decode. Send H.264.")
     check_picture_size(codec.width, codec.height, settings)
     codec.thread_type = "AUTO"
-    # Frame threads mostly wait for each other, so it takes two a core to fill it. Small frames gain too little.
+    # Frame threads mostly wait for each other, so it takes four a core to fill it. Small frames gain too little.
     threaded = settings.threads > 1 and codec.width * codec.height > SMALL_PICTURE_PIXELS
-    codec.thread_count = min(2 * settings.threads + 1, MAX_THREADS) if threaded else 1
+    codec.thread_count = min(4 * settings.threads + 1, MAX_THREADS) if threaded else 1
     codec.options = {"max_pixels": str(decoder_pixel_limit(settings))}
     if codec.name == "hevc":
         codec.options["err_detect"] = "explode"  # it would otherwise pass damaged frames on as whole

@@ -138,6 +138,15 @@ def test_figures_are_broken_down_by_any_column(corpus):
     assert (refused.returncode, "Choose from file, start, end, label, style, kind" in refused.stderr) == (1, True)
 
 
+def test_an_error_that_quotes_accents_is_shown_in_an_ascii_locale(clip, tmp_path, monkeypatch):
+    for name, value in {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}.items():
+        monkeypatch.setenv(name, value)
+    (tmp_path / "labels.csv").write_text(f"file,start,end,label\n{clip},,,mêlée\n", encoding="utf-8")
+    result = run("evaluate", tmp_path / "labels.csv")
+    assert "line 2: the label 'm" in result.stderr
+    assert "Traceback" not in result.stderr
+
+
 def test_scores_are_chances_for_the_recipes_share_of_violence():
     random, model = np.random.default_rng(0), load_model("mediaeval2014", Settings())
     violent, windows = np.arange(4000) % 2 == 0, [Span(start, start + 1) for start in range(4000)]

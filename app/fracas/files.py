@@ -18,5 +18,5 @@ def write_atomically(path: Path, content: bytes) -> None:
 
 
 def printable(name: str | Path) -> str:
-    """A file name as valid text, even if its bytes are not UTF-8."""
-    return os.fsencode(name).decode(errors="replace")
+    """A name or message as valid text, even if it quotes a file name whose bytes are not UTF-8."""
+    return str(name).encode(errors="surrogateescape").decode(errors="replace")

@@ -23,6 +23,19 @@ def source(tmp_path_factory):
     return media.write(path, media.take(1, 6, 2) + media.take(2, 6, 2), media.tone(12), gop=25)
 
 
+@pytest.fixture(scope="module")
+def hevc_broadcast(source):
+    """Its decoder takes most damage for picture, so only the container can tell."""
+    path = source.with_name("hevc.ts")
+    with av.open(str(path), "w") as container:
+        settings = {"preset": "ultrafast", "x265-params": "log-level=error:keyint=25:open-gop=0:scenecut=0:info=0"}
+        stream = container.add_stream("libx265", rate=media.RATE, options=settings)
+        stream.width, stream.height = media.SIZE
+        for frame in [*map(media.as_frame, media.take(1, 5, 2)), None]:
+            container.mux(stream.encode(frame))
+    return path
+
+
 def gaps(path):
     return [(gap.start, gap.end) for gap in read(path)[0].gaps]
 
@@ -107,6 +120,15 @@ def test_a_damaged_frame_spoils_all_up_to_the_next_key_frame(tmp_path, source, f
     data[packet.pos + 100 : packet.pos + 2000] = filler * 1900
     (tmp_path / "a.mp4").write_bytes(data)
     assert gaps(tmp_path / "a.mp4") == near((4, 5))
+
+
+@pytest.mark.parametrize("share", [0.1, 0.3, 0.5, 0.7, 0.9])
+def test_a_transport_packet_lost_from_a_key_frame_spoils_all_up_to_the_next(tmp_path, hevc_broadcast, share):
+    with av.open(str(hevc_broadcast)) as container:
+        key = [packet for packet in container.demux(video=0) if packet.is_keyframe][2]
+    data, lost = hevc_broadcast.read_bytes(), key.pos + 188 * int(share * key.size / 188)
+    (tmp_path / "a.ts").write_bytes(data[:lost] + data[lost + 188 :])
+    assert [end for _, end in gaps(media.settled(tmp_path / "a.ts"))] == [pytest.approx(3, abs=0.15)]
 
 
 def test_an_index_that_points_past_the_file(tmp_path, source):

@@ -50,6 +50,7 @@ class Evidence:
         self.key_packets = [each.timestamp * self.picture.unit - self.origin for each in entries if each.is_keyframe]
         self._read_to = self.layout.media_offset
         self._corrupt_packets: list[float] = []
+        self._next_is_corrupt = False
         self._zeroed_packets: list[float] = []
 
     def _clock_for(self, stream: Stream) -> StreamClock:
@@ -88,8 +89,10 @@ class Evidence:
             self.picture_packets.append(time)
         if packet.is_keyframe:
             self.key_packets.append(time)
-        if packet.is_corrupt:
+        # FFmpeg hands on a broadcast's picture only once it has read the next, and with that one's mark of damage.
+        if packet.is_corrupt or self._next_is_corrupt:
             self._corrupt_packets.append(time)
+        self._next_is_corrupt = self.broadcast and packet.is_corrupt
         if packet.stream.codec_context.name in ESCAPED_CODECS and _has_zeroed_run(bytes(packet)):
             self._zeroed_packets.append(time)
 

@@ -17,7 +17,7 @@ from fracas.media.stretches import Stretch, into_stretches, keep_stills
 from fracas.media.timeline import Timeline, build_timeline
 from fracas.settings import Settings
 
-READER_VERSION = 3  # raised when decoding or shot detection changes its results
+READER_VERSION = 4  # raised when decoding or shot detection changes its results
 Video = Path | Footage | Ladder
 
 

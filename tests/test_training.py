@@ -7,6 +7,7 @@ from sklearn.svm import SVC
 
 import fracas
 import media
+from fracas.errors import TrainingError
 from fracas.media.spans import Span
 from fracas.media.timeline import Timeline
 from fracas.model.folder import load_model
@@ -20,7 +21,7 @@ from fracas.training.feature_cache import cached_measurements
 from fracas.training.folds import fold_numbers
 from fracas.training.labels import Label
 from fracas.training.progress import silent
-from fracas.training.recipes import read_recipe
+from fracas.training.recipes import read_recipe, recipe_text
 from fracas.training.recordings import Recording
 from servers import fracas as run
 
@@ -92,6 +93,20 @@ def test_a_changed_recipe_trains_on_sound_files_and_calibrates_on_video(corpus, 
 
     (tmp_path / "mine.toml").write_text(run("models", "recipe", "mm2013").stdout.replace("words = 1000", "wrods = 9"))
     assert "wrods" in command(corpus, *arguments, "--overwrite").stderr
+
+
+@pytest.mark.parametrize(
+    ("line", "name"),
+    [
+        ("max_looks = 4", "grey_levels_per_look"),
+        ("max_dilution = 1.5", "max_dilution"),
+        ("sharpness = 40", "sharpness"),
+    ],
+)
+def test_a_recipe_with_an_infinite_value_is_refused_before_training(tmp_path, line, name):
+    (tmp_path / "a.toml").write_text(recipe_text("default").replace(line, f"{name} = inf"))
+    with pytest.raises(TrainingError, match=f"{name}.*finite"):
+        read_recipe(str(tmp_path / "a.toml"))
 
 
 def test_cross_validation_cannot_learn_the_fold_that_it_tests(corpus):

@@ -16,7 +16,7 @@ Arrays = dict[str, np.ndarray]
 class Cue(BaseModel):
     """A subclass's fields are its settings in a recipe."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
     signal: ClassVar[type[Signal]]
     version: ClassVar[int] = 1  # raised when vectors change so much that trained models no longer fit
     is_score: ClassVar[bool] = False  # its vector is one value that needs no classifier

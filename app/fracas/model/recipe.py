@@ -29,7 +29,7 @@ Choices = Annotated[list[PositiveFloat], Field(min_length=1)]
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
 class ClassifierRecipe(Section):

@@ -60,7 +60,7 @@ class Meter:
 class Signal(BaseModel):
     """A subclass's fields are its settings in a recipe."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
     name: ClassVar[str]
     version: ClassVar[int] = 1  # raised when the same settings give other rows
     from_sound: ClassVar[bool] = False

@@ -46,7 +46,7 @@ class Embedding(Signal):
         stills = stretch.stills
         small = [_small(stretch.bars.crop(still.grey)) for still in stills]
         travelled = sum(change(before, after) for before, after in pairwise(small))
-        count = min(1 + int(travelled / self.grey_levels_per_look), self.max_looks, len(stills))
+        count = int(min(1 + travelled / self.grey_levels_per_look, self.max_looks, len(stills)))
         if count == 1:
             return [stretch.key_frame]
         return [stills[int((look + 0.5) * len(stills) / count)] for look in range(count)]

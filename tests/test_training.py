@@ -121,6 +121,12 @@ def test_cross_validation_cannot_learn_the_fold_that_it_tests(corpus):
     assert json.loads(result.stdout)[0]["figures"]["cue.motion.auc"]["value"] < 0.1
 
 
+def test_a_single_fold_is_named_as_the_cause(corpus):
+    rows = "".join(f"{name}.mp4,0,2,no,1\n{name}.mp4,2,4,yes,1\n" for name in range(3))
+    (corpus / "one_fold.csv").write_text("file,start,end,label,fold\n" + rows)
+    assert "`fold` column" in command(corpus, "evaluate", "one_fold.csv", "--cross-validate").stderr
+
+
 def test_models_side_by_side_with_a_plot(corpus, tmp_path):
     models = ["--model", "mm2013", "--model", "mediaeval2014"]
     result = command(

@@ -31,12 +31,11 @@ def label_folds(labels: Sequence[Label], seed: int) -> dict[str, str]:
         if split := [group for group, count in Counter(group for group, _ in pairs).items() if count > 1]:
             raise TrainingError(f"The group {min(split)} lies in several folds. Give all its rows one fold.")
         folds = dict(pairs)
+        advice = "folds each. Spread them over more values in the `fold` column, or remove it."
     else:
+        advice = "groups each. Label more videos, or give separate scenes their own value in a `group` column."
         numbers = fold_numbers([label.group for label in labels], [label.violent for label in labels], seed)
         folds = {label.group: str(number) for label, number in zip(labels, numbers, strict=True)}
     if any(len({folds[label.group] for label in labels if label.violent == kind}) < 2 for kind in (True, False)):
-        raise TrainingError(
-            "Cross-validation needs violent and non-violent labels in at least two groups each. "
-            "Label more videos, or give separate scenes their own value in a `group` column."
-        )
+        raise TrainingError(f"Cross-validation needs violent and non-violent labels in at least two {advice}")
     return folds

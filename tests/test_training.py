@@ -140,8 +140,8 @@ def test_models_side_by_side_with_a_plot(corpus, tmp_path):
 def test_figures_are_broken_down_by_any_column(corpus):
     (corpus / "described.csv").write_text(
         "file;start;end;label;Style;kind\n"
-        "0.mp4;0;2;no;Live;\n0.mp4;2;4;yes; live ;fight, weapon\n0.mp4;6;7;yes;LIVE;fight+Fight\n"
-        "1.mp4;2;3;no;[red]16+;\n1.mp4;4;6;yes;[red]16+;crash\n2.mp4;0;1;no;;\n"
+        "0.mp4;0;2;no;Live;-\n0.mp4;2;4;yes; live ;fight, weapon\n0.mp4;6;7;yes;LIVE;fight+Fight\n"
+        "1.mp4;2;3;no;[red]16+;N/A\n1.mp4;4;6;yes;[red]16+;crash\n2.mp4;0;1;no;;\n"
     )
     result = command(
         corpus, "evaluate", "described.csv", "unseen.csv", "--by", "STYLE", "--by", "kind", "--format", "json"

@@ -1,6 +1,5 @@
 """An evaluation in parts, by the values of a label column."""
 
-import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -44,7 +43,5 @@ def break_down(evaluation: Evaluation, column: str) -> Iterator[tuple[str, Evalu
 
 
 def _values(row: Label, column: str) -> dict[str, str]:
-    """Each as written, under a key without letter case. A row can have several kinds."""
-    cell = row.cells.get(column, "")
-    parts = [part.strip() for part in re.split(r"[+,;/|&]", cell)] if column == "kind" else [cell]
-    return {part.casefold(): part for part in parts if part} or {EMPTY: EMPTY}
+    """Each as written, under a key without letter case."""
+    return {value.casefold(): value for value in row.values(column)} or {EMPTY: EMPTY}

@@ -17,6 +17,11 @@ from fracas.signals.measurements import Measurements
 CLASSES = dict.fromkeys(("violent", "violence", "1", "1.0", "1,0", "yes", "y", "true"), True) | dict.fromkeys(
     ("nonviolent", "nonviolence", "notviolent", "harmless", "0", "0.0", "0,0", "no", "n", "false"), False
 )
+NO_KIND = {"-", "--", "\N{EN DASH}", "\N{EM DASH}", "none", "n/a", "na", "null"}
+
+
+def reasons_in(kind: str) -> set[str]:
+    return set(re.findall(r"\w+", kind.casefold())) & set(get_args(Reason))
 
 
 def parse_class(text: str) -> bool | None:
@@ -39,10 +44,18 @@ class Label:
     def extent(self) -> Span:
         return self.span or Span(0.0, math.inf)
 
+    def values(self, column: str) -> list[str]:
+        """As written. Only `kind` can hold several."""
+        cell = self.cells.get(column, "")
+        if column != "kind":
+            return [cell] if cell else []
+        parts = [] if cell.casefold() in NO_KIND else re.split(r"[+,;/|&]", cell)
+        return [part.strip() for part in parts if part.strip()]
+
     @property
     def kinds(self) -> set[str]:
         """The reasons that would be right for it."""
-        return set(re.findall(r"\w+", self.cells.get("kind", "").casefold())) & set(get_args(Reason))
+        return {reason for value in self.values("kind") for reason in reasons_in(value)}
 
 
 @dataclass(frozen=True)

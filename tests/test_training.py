@@ -159,6 +159,20 @@ def test_figures_are_broken_down_by_any_column(corpus):
     assert (refused.returncode, "Choose from file, start, end, label, style, kind" in refused.stderr) == (1, True)
 
 
+def test_evaluate_says_what_its_figures_leave_out(clip, tmp_path):
+    media.remux(tmp_path / "holed.mp4", media.Track(clip, "video", keep=lambda time: not 2.4 <= time < 3.84))
+    (tmp_path / "a.csv").write_text(
+        f"file,start,end,label,kind\nholed.mp4,0,3,no,sport\nholed.mp4,3,6,yes,Gun+fight\n{clip},4,6,yes,car crash\n"
+    )
+    (entry,) = json.loads(run("evaluate", tmp_path / "a.csv", "--format", "json").stdout)
+    (gap,) = fracas.analyze(tmp_path / "holed.mp4", model="mm2013").gaps
+    assert entry["seconds_in_gaps"] == pytest.approx({"harmless": 3 - gap.start, "violent": gap.end - 3}, abs=0.06)
+    assert entry["unknown_kinds"] == ["gun"]
+    table = run("evaluate", tmp_path / "a.csv").stdout
+    assert "These have gaps: holed.mp4." in table
+    assert "ignore these kinds: gun." in table
+
+
 def test_an_error_that_quotes_accents_is_shown_in_an_ascii_locale(clip, tmp_path, monkeypatch):
     for name, value in {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}.items():
         monkeypatch.setenv(name, value)

@@ -2,10 +2,13 @@
 
 import json
 import math
+from collections.abc import Collection, Iterator
 from dataclasses import asdict
-from itertools import product
+from itertools import islice, product
+from typing import get_args
 
 from fracas.cli.terminal import new_table, plain, results
+from fracas.cues.prompts import Reason
 from fracas.training.breakdown import break_down
 from fracas.training.by_window import STEP_SECONDS, pooled_windows
 from fracas.training.evaluation import Evaluation
@@ -16,6 +19,7 @@ METHODS = {
     "fusion": "cross-validated by group",
     "cues": "cross-validated by group, with the cues retrained",
 }
+MAX_NAMES = 10
 PART_FIGURES = ("window.ap", "window.caught@2%", "medium.caught", "medium.false_alarms", "reason.first_right")
 
 
@@ -41,10 +45,24 @@ def show_tables(by_set: list[list[Evaluation]], by_columns: list[str]) -> None:
         show_figures([(_title(each), figures(each.outcomes)) for each in side_by_side])
         for column, each in product(by_columns, side_by_side):
             _show_parts(each, column)
-        if any(each.fitted for each in side_by_side):
-            remedy = "--cross-validate" if first.refit == "nothing" else "--retrain"
-            results.print(f"* Fitted to these labels, so its figures are too good. Use {remedy}.", style="yellow")
+        for caveat in dict.fromkeys(caveat for each in side_by_side for caveat in _caveats(each)):
+            results.print(plain(caveat), style="yellow", soft_wrap=True)
         results.print()
+
+
+def _caveats(evaluation: Evaluation) -> Iterator[str]:
+    if evaluation.fitted:
+        remedy = "--cross-validate" if evaluation.refit == "nothing" else "--retrain"
+        yield f"* Fitted to these labels, so its figures are too good. Use {remedy}."
+    if any(lost := [evaluation.seconds_in_gaps(violent) for violent in (True, False)]):
+        files = dict.fromkeys(each.labels[0].path.name for _, each in evaluation.trials if each.timeline.gaps)
+        yield f"Left out: {lost[0]} violent and {lost[1]} harmless seconds in gaps. These have gaps: {_some(files)}."
+    if kinds := evaluation.unknown_kinds:
+        yield f"The reason figures ignore these kinds: {_some(kinds)}. Reasons are {', '.join(get_args(Reason))}."
+
+
+def _some(names: Collection[str]) -> str:
+    return ", ".join(islice(names, MAX_NAMES)) + (" and more" if len(names) > MAX_NAMES else "")
 
 
 def _title(evaluation: Evaluation) -> str:
@@ -59,10 +77,8 @@ def _show_parts(evaluation: Evaluation, column: str) -> None:
     for each in table.columns[1:]:
         each.no_wrap = True
     for value, part in break_down(evaluation, column):
-        own, seconds = (
-            figures(part.outcomes, brief=True),
-            "\n".join(f"{each:.0f} s" for each in _seconds(part).values()),
-        )
+        own = figures(part.outcomes, brief=True)
+        seconds = "\n".join(f"{each:.1f} s" for each in _seconds(part).values())
         table.add_row(
             plain(value), seconds, *(_cell(own.get(name)).replace(" (", "\n").rstrip(")") for name in PART_FIGURES)
         )
@@ -96,6 +112,8 @@ def print_json(by_set: list[list[Evaluation]], by_columns: list[str]) -> None:
             "model": {"name": each.model.name, "version": each.model.version},
             "refit": each.refit,
             "fitted_to_these_labels": each.fitted,
+            "seconds_in_gaps": {"violent": each.seconds_in_gaps(True), "harmless": each.seconds_in_gaps(False)},
+            "unknown_kinds": each.unknown_kinds,
             "figures": _as_json(figures(each.outcomes)),
             "by": {column: parts(each, column) for column in by_columns},
         }

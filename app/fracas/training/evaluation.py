@@ -14,6 +14,7 @@ from fracas.training.calibration import calibrate
 from fracas.training.feature_cache import cached_measurements
 from fracas.training.folds import label_folds
 from fracas.training.labels import Label, LabelSet
+from fracas.training.labels.label import reasons_in
 from fracas.training.outcomes import Outcome, judge
 from fracas.training.progress import Progress, silent
 from fracas.training.recordings import Recording, record
@@ -37,6 +38,15 @@ class Evaluation:
         """The same scores, held against some of the labels."""
         kept = ((model, replace(each, labels=list(filter(wanted, each.labels)))) for model, each in self.trials)
         return replace(self, trials=[(model, each) for model, each in kept if each.labels])
+
+    def seconds_in_gaps(self, violent: bool) -> float:
+        return round(sum(recording.seconds_in_gaps(violent) for _, recording in self.trials), 1)
+
+    @property
+    def unknown_kinds(self) -> list[str]:
+        """Those that no reason can match, if the model gives reasons."""
+        labels = (label for _, each in self.trials if each.reasons for label in each.labels if label.violent)
+        return sorted({kind.casefold() for label in labels for kind in label.values("kind") if not reasons_in(kind)})
 
     @property
     def fitted(self) -> bool:

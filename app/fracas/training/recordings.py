@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from fracas.analysis.outline import holders
-from fracas.media.spans import Span, merge
+from fracas.media.spans import Span, merge, subtract
 from fracas.media.timeline import Timeline
 from fracas.model.model import TrainedCue, cue_inputs, reasons_for
 from fracas.model.recipe import Recipe
@@ -53,6 +53,13 @@ class Recording:
         times = np.concatenate([np.empty(0), *(_middles(span, self.timeline.duration, seconds) for span in spans)])
         windows = holding(self.windows, times)
         return np.bincount(windows[windows >= 0], minlength=len(self.windows))
+
+    def seconds_in_gaps(self, violent: bool) -> float:
+        """Labelled time that has no window, because its picture was lost."""
+        gaps = merge(Span(gap.start, gap.end) for gap in self.timeline.gaps)
+        unscored = list(subtract(gaps, merge(self.windows)))
+        labelled = self.spans(violent)
+        return sum(span.seconds for span in labelled) - sum(span.seconds for span in subtract(labelled, unscored))
 
     @cached_property
     def seconds(self) -> tuple[np.ndarray, np.ndarray]:

@@ -92,7 +92,7 @@ def test_figures_by_window_count_tenths_of_a_second():
 def test_reasons_are_judged_on_flagged_time_whose_label_has_kinds():
     labels = [(Span(0, 1), True, "Crash", "fight"), (Span(1, 1.5), True, "weapon"), (Span(1.5, 2), True)]
     labels += [(Span(2, 3), True, "fight"), (Span(6, 9), True, "fight")]
-    figures = measure([outcome_of(*labels, reasons=[["crash", "weapon"], [], ["fight"]])])
+    figures = measure([outcome_of(*labels, reasons=lambda window: [["crash", "weapon"], [], ["fight"]][window])])
     assert (figures["reason.given"], figures["reason.first_right"]) == (15 / 25, 10 / 15)
     assert np.isnan(measure([outcome_of(*labels)])["reason.given"])
 

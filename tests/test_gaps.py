@@ -131,6 +131,16 @@ def test_a_transport_packet_lost_from_a_key_frame_spoils_all_up_to_the_next(tmp_
     assert [end for _, end in gaps(media.settled(tmp_path / "a.ts"))] == [pytest.approx(3, abs=0.15)]
 
 
+@pytest.mark.parametrize("overlap", [0.04, 0.08, 0.2])
+def test_broadcasts_joined_with_clocks_that_overlap_are_whole(tmp_path, source, overlap):
+    parts = [
+        remux(tmp_path / "part.ts", media.Track(source, "video", shift=shift)).read_bytes()
+        for shift in (0, 12 - overlap)
+    ]
+    (tmp_path / "a.ts").write_bytes(b"".join(parts))
+    assert gaps(media.settled(tmp_path / "a.ts")) == []
+
+
 def test_an_index_that_points_past_the_file(tmp_path, source):
     data = bytearray(source.read_bytes())
     data[data.rindex(b"stsz") + 16 + 4 * 200] = 0x10  # the sound's 201st packet

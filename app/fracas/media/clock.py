@@ -6,6 +6,7 @@ from fracas.media.gaps import MIN_GAP_SECONDS
 from fracas.media.spans import Span
 
 MAX_DRIFT_SECONDS = 0.1
+MIN_STEP_SECONDS = 1e-4  # between frames whose timestamps stand still or go back a little
 
 
 @dataclass
@@ -38,7 +39,7 @@ class StreamClock:
         elif time < self._previous - MIN_GAP_SECONDS:  # joined recordings start their clocks again
             self._shift += self.end - time
             time, self.restarted = self.end, True
-        time = max(time, self._previous + 1e-4)
+        time = max(time, self._previous + MIN_STEP_SECONDS)
         if time - self._filled_to > MAX_DRIFT_SECONDS:  # at one stroke, or in many small steps
             self.holes.append(Span(self._filled_to, time))
         if abs(time - self._filled_to) > MAX_DRIFT_SECONDS:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from fracas.media.clock import StreamClock
+from fracas.media.clock import MIN_STEP_SECONDS, StreamClock
 from fracas.media.evidence import Evidence
 from fracas.media.gaps import MIN_GAP_SECONDS, Gap, adding_up
 from fracas.media.spans import Span, merge, subtract
@@ -74,7 +74,7 @@ class Losses:
         return merge([*adding_up(reported), *adding_up(unexplained, within=ADD_UP_SECONDS), *self._picture_edges()])
 
     def _smeared(self, damaged: Span) -> Span:
-        until = self._evidence.log.next_key_time(damaged.end + 0.001, self._evidence.picture.end)
+        until = self._evidence.log.next_key_time(damaged.end + MIN_STEP_SECONDS / 2, self._evidence.picture.end)
         return Span(max(damaged.start, 0.0), until)
 
     def _lost_key_frames(self) -> list[Span]:

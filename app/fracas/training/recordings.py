@@ -56,10 +56,7 @@ class Recording:
 
     def seconds_in_gaps(self, violent: bool) -> float:
         """Labelled time that has no window, because its picture was lost."""
-        gaps = merge(Span(gap.start, gap.end) for gap in self.timeline.gaps)
-        unscored = list(subtract(gaps, merge(self.windows)))
-        labelled = self.spans(violent)
-        return sum(span.seconds for span in labelled) - sum(span.seconds for span in subtract(labelled, unscored))
+        return math.fsum(span.seconds for span in subtract(self.spans(violent), self.windows))
 
     @cached_property
     def seconds(self) -> tuple[np.ndarray, np.ndarray]:

@@ -4,19 +4,18 @@ from collections.abc import Iterable, Sequence
 from typing import ClassVar
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict
 
 from fracas.media.spans import Span
 from fracas.settings import Settings
 from fracas.signals.base import Signal, Track
+from fracas.signals.section import Section
 
 Arrays = dict[str, np.ndarray]
 
 
-class Cue(BaseModel):
+class Cue(Section):
     """A subclass's fields are its settings in a recipe."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
     signal: ClassVar[type[Signal]]
     version: ClassVar[int] = 1  # raised when vectors change so much that trained models no longer fit
     is_score: ClassVar[bool] = False  # its vector is one value that needs no classifier

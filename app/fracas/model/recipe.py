@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
 from fracas.cues.appearance import Appearance
 from fracas.cues.audio_statistics import AudioStatistics
@@ -21,6 +21,7 @@ from fracas.media.spans import Span, split
 from fracas.media.timeline import Timeline
 from fracas.signals.base import Signal
 from fracas.signals.catalogue import Catalogue
+from fracas.signals.section import Section
 
 SoundCue = AudioStatistics | AudioWords | SparseAudio | SoundTexture | Loudness
 PictureCue = BlockMotion | Dynamics | Flash | ViolentFlows | HogHof | Colour | Prompts | Appearance
@@ -28,17 +29,13 @@ Share = Annotated[float, Field(gt=0, lt=1)]
 Choices = Annotated[list[PositiveFloat], Field(min_length=1)]
 
 
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-
 class ClassifierRecipe(Section):
     """Where a list has several values, cross-validation by group chooses."""
 
-    kernel: Annotated[list[Literal["rbf", "linear"]], Field(min_length=1)] = ["rbf"]
-    c: Choices = [0.1, 1.0, 10.0]
-    gamma: Choices = [0.25, 1.0]  # in units of one over the features' total variance
-    partitions: Annotated[list[PositiveInt], Field(min_length=1)] = [1]
+    kernel: list[Literal["rbf", "linear"]] = Field(["rbf"], min_length=1)
+    c: Choices = Field([0.1, 1.0, 10.0])
+    gamma: Choices = Field([0.25, 1.0])  # in units of one over the features' total variance
+    partitions: list[PositiveInt] = Field([1], min_length=1)
     standardise: bool = True
     nonviolent_per_violent: PositiveFloat = 1.0
     max_examples: int = Field(4000, ge=10)  # for each partition

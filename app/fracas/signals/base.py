@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import ValidationError
 
 from fracas.media.sound import SoundChunk
 from fracas.media.spans import Span
 from fracas.media.stretches import Stretch
 from fracas.settings import Settings
+from fracas.signals.section import Section
 
 EDGE_SECONDS = 0.002  # window times are rounded to milliseconds
 Spans = Sequence[tuple[float, float]] | np.ndarray
@@ -57,10 +58,9 @@ class Meter:
         """Called last, also after a failure."""
 
 
-class Signal(BaseModel):
+class Signal(Section):
     """A subclass's fields are its settings in a recipe."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
     name: ClassVar[str]
     version: ClassVar[int] = 1  # raised when the same settings give other rows
     from_sound: ClassVar[bool] = False

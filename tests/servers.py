@@ -142,7 +142,7 @@ def mock_server(handle):
             with suppress(ConnectionError):
                 handle(self)
 
-        do_POST = do_GET
+        do_POST = do_PUT = do_DELETE = do_HEAD = do_CONNECT = do_GET
 
         def reply(self, status, body=b"", headers=None):
             self.send_response(status)

@@ -1,5 +1,6 @@
 """Fracas ranks the shots of a video by how likely each is to be violent."""
 
+import os
 from os import PathLike
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,9 @@ if TYPE_CHECKING:
     from fracas.analysis.report import Report
 
 __all__ = ["FracasError", "analyze"]
+
+# These libraries report to their makers unless told otherwise before they are imported.
+os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 
 
 def analyze(path: str | PathLike[str], model: str | PathLike[str] = "default") -> "Report":

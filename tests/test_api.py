@@ -116,6 +116,15 @@ def test_a_job_from_start_to_deletion(server, clip):
     assert list(server.data.rglob(f"{job['id']}*")) == []
 
 
+def test_head_answers_as_get_does(server, tiny):
+    job = server.ended(server.submit(tiny))
+    for path, calls in server.http.get("/openapi.json").json()["paths"].items():
+        if "get" in calls:
+            address = path.format(id=job["title_id" if "titles" in path else "id"], index=0, number=0)
+            head = server.http.head(address)
+            assert (address, head.status_code, head.content) == (address, server.http.get(address).status_code, b"")
+
+
 def test_listing_pages_and_filters(server, tiny):
     ids = [server.ended(server.submit(tiny, reference="paged"))["id"] for _ in range(3)]
 

@@ -18,6 +18,7 @@ def check_names(given: Iterable[str], known: Collection[str], kind: str) -> None
 
 
 async def refuse_unknown_parameters(request: Request) -> None:
-    operation = request.app.openapi()["paths"][request.scope["route"].path][request.method.lower()]
+    method = "get" if request.method == "HEAD" else request.method.lower()
+    operation = request.app.openapi()["paths"][request.scope["route"].path][method]
     known = [parameter["name"] for parameter in operation.get("parameters", []) if parameter["in"] == "query"]
     check_names((name for name, _ in request.query_params.multi_items()), known, "query parameter")

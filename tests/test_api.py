@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from functools import partial
 
 import httpx
 import pytest
@@ -77,6 +78,27 @@ def test_bad_input_gets_a_problem_that_names_the_cause(server, clip, tmp_path):
     assert post("/v1/jobs", json={}) == post("/v1/jobs", json={"url": "file:///etc/hostname"}) == invalid
     assert problem(server.http.get("/v1/jobs/unknown")) == problem(server.http.get("/nothing")) == (404, "not-found")
     assert server.videos_held() == []
+
+
+def test_every_json_body_has_a_limit_and_its_errors_are_short(server, tiny):
+    job = server.ended(server.submit(tiny))
+    names = {f"{number:x}": 0 for number in range(40_000)}
+    verdict = {"start": 0, "end": 0.1, "verdict": "violent"}
+    wrong = [names, {"x" * 400_000: 0}, {"decisions": names}, {"decisions": {"x" * 400_000: 0}}]
+    wrong += [verdict | {"seen": [{}] * 120_000}, verdict | {"seen": [names]}]
+    tried = 0
+    for path, calls in server.http.get("/openapi.json").json()["paths"].items():
+        address = path.format(id=job["title_id" if "titles" in path else "id"], index=0, number=0)
+        for method, call in calls.items():
+            if "application/json" in call.get("requestBody", {}).get("content", {}):
+                send = partial(server.http.request, method, address, headers={"Content-Type": "application/json"})
+                for content in (bytes(500_001), iter([bytes(500_000), b" "])):
+                    assert problem(send(content=content)) == (413, "too-large")
+                for answer in (send(json=body) for body in wrong):
+                    assert (problem(answer), len(answer.content) < 1000) == ((422, "invalid-request"), True)
+                tried += 1
+    assert tried >= 6
+    server.judge(job["title_id"], **verdict, seen=[verdict] * 8000)
 
 
 def test_a_parameter_that_would_be_ignored_is_refused(server, tiny):

@@ -2,17 +2,25 @@
 
 import errno
 import logging
+from collections.abc import Iterable
+from itertools import islice
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from pydantic import ValidationError
 
+MAX_PROBLEMS, MAX_PLACE_LENGTH = 5, 100
+
 
 def describe_invalid(error: "ValidationError") -> str:
-    """Each problem's place and cause, without the value, which may be a secret."""
-    return "; ".join(
-        f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}".removeprefix(": ") for problem in error.errors()
-    )
+    """Without the values, which may be secrets."""
+    return list_problems((".".join(map(str, problem["loc"])), problem["msg"]) for problem in error.errors())
+
+
+def list_problems(problems: Iterable[tuple[str, str]]) -> str:
+    """The place and cause of the first few."""
+    first = islice(problems, MAX_PROBLEMS)
+    return "; ".join(f"{place[:MAX_PLACE_LENGTH]}: {cause}".removeprefix(": ") for place, cause in first)
 
 
 class FracasError(Exception):

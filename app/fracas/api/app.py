@@ -9,6 +9,7 @@ from fastapi.staticfiles import StaticFiles
 
 from fracas.api import problems
 from fracas.api.access import AccessControl
+from fracas.api.bodies import BodyLimit
 from fracas.api.observation import Observation
 from fracas.api.parameters import refuse_unknown_parameters
 from fracas.api.routes import analyze, caller, jobs, operations, previews, review, titles
@@ -30,6 +31,7 @@ def create_app(service: Service, *, api: bool) -> FastAPI:
     )
     app.state.service = service
     problems.answer_with_problems(app)
+    app.add_middleware(BodyLimit, settings=service.settings)
     app.add_middleware(AccessControl, settings=service.settings)
     app.add_middleware(Observation)
     if api:

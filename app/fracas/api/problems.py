@@ -9,7 +9,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from fracas.errors import FracasError, InvalidRequestError
+from fracas.errors import FracasError, InvalidRequestError, list_problems
 from fracas.problem import Problem
 
 MEDIA_TYPE = "application/problem+json"
@@ -37,7 +37,7 @@ async def _respond(request: Request, error: Exception) -> Response:
     if isinstance(error, ClientDisconnect):
         return Response(status_code=CLIENT_WENT_AWAY)
     if isinstance(error, RequestValidationError):
-        error = InvalidRequestError("; ".join(f"{problem['loc'][-1]}: {problem['msg']}" for problem in error.errors()))
+        error = InvalidRequestError(list_problems((str(each["loc"][-1]), each["msg"]) for each in error.errors()))
     assert isinstance(error, FracasError)
     return problem_response(Problem.of(error))
 

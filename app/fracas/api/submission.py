@@ -10,11 +10,12 @@ from typing import Annotated, Any, Self
 
 from fastapi import Request
 from fastapi.concurrency import run_in_threadpool
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, Field, ValidationError, model_validator
 
+from fracas.api.bodies import Body, json_body
 from fracas.api.parameters import check_names
 from fracas.api.service import Service
-from fracas.api.uploads import MAX_FORM_BYTES, paced_body, receive_upload
+from fracas.api.uploads import receive_upload
 from fracas.errors import InvalidRequestError, OutageError, describe_invalid
 from fracas.files import printable
 from fracas.jobs.job import Job, NewJob
@@ -52,10 +53,9 @@ class JobOptions(VideoOptions):
     )
 
 
-class RemoteVideo(JobOptions):
+class RemoteVideo(JobOptions, Body):
     """Exactly one of `url` and `path`."""
 
-    model_config = ConfigDict(extra="forbid")
     url: LongText | None = None
     path: LongText | None = None
 
@@ -107,7 +107,8 @@ async def submit(
         elif waited:
             raise InvalidRequestError("This call takes the video itself. Send a url or a path to /v1/jobs.")
         else:
-            arrival = await run_in_threadpool(_locate, await _read_json(request, service), service)
+            remote = RemoteVideo.model_validate_json(await json_body(request, service.settings))
+            arrival = await run_in_threadpool(_locate, remote, service)
             await run_in_threadpool(check_room, service.storage.folder.root, service.settings)
         in_body = JobOptions(**arrival.options).model_dump(exclude_unset=True)
         if twice := [name for name, value in in_body.items() if given.get(name, value) != value]:
@@ -166,15 +167,6 @@ def _check(options: JobOptions, service: Service) -> None:
         parse_url(options.callback_url, service.settings.allowed_hosts)
         if not service.settings.webhook_secret:
             raise InvalidRequestError("Webhooks are signed, so callback_url needs FRACAS_WEBHOOK_SECRET to be set.")
-
-
-async def _read_json(request: Request, service: Service) -> RemoteVideo:
-    body = b""
-    async for chunk in paced_body(request, service.settings):
-        body += chunk
-        if len(body) > MAX_FORM_BYTES:
-            raise InvalidRequestError("The JSON is too long. To upload a video, use another Content-Type.")
-    return RemoteVideo.model_validate_json(body)
 
 
 def _locate(remote: RemoteVideo, service: Service) -> _Arrival:

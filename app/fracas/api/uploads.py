@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
@@ -12,8 +11,8 @@ from fastapi.concurrency import run_in_threadpool
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
 
-from fracas.errors import EmptyFileError, InvalidRequestError, TooSlowError
-from fracas.network.pace import Pace
+from fracas.api.bodies import paced_body
+from fracas.errors import EmptyFileError, InvalidRequestError
 from fracas.settings import Settings
 from fracas.sources.room import check_room
 
@@ -90,15 +89,6 @@ class _Form:
     def _on_part_end(self) -> None:
         if self._field:
             self.upload.fields.append((self._field, self._value.decode(errors="replace")))
-
-
-async def paced_body(request: Request, settings: Settings) -> AsyncIterator[bytes]:
-    """Its last chunk is empty."""
-    try:
-        async for chunk in Pace(settings).chunks(request.stream()):
-            yield chunk
-    except TimeoutError:
-        raise TooSlowError("The request's body stalled, or came too slowly. Send it again.") from None
 
 
 async def receive_upload(request: Request, path: Path, settings: Settings) -> Upload:

@@ -6,6 +6,7 @@ from fastapi import APIRouter, Depends, Header, Query, Request, Response
 from pydantic import BaseModel, Field
 
 from fracas.api import rendering
+from fracas.api.bodies import Body
 from fracas.api.service import Running
 from fracas.api.submission import JobOptions, LongText, request_body, submit
 from fracas.jobs import queries, reviews
@@ -28,7 +29,7 @@ class JobPage(BaseModel):
     next_cursor: str | None = Field(description="Pass as `cursor` for the next page; null on the last.")
 
 
-class Retry(BaseModel, extra="forbid"):
+class Retry(Body):
     url: LongText | None = Field(None, description="In place of the job's source.")
     priority: Priority | None = Field(None, description="Default: as before.")
 

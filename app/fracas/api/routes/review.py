@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 from fracas.analysis.outline import Ruling
 from fracas.analysis.report import Shot, Timed, Verdict
 from fracas.api.access import CallerName
+from fracas.api.bodies import Body
 from fracas.api.rendering import attachment
 from fracas.api.routes.jobs import JobId
 from fracas.api.routes.titles import TitleId
@@ -30,7 +31,7 @@ Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False, strict=True)]
 SeenJob = Annotated[Text | None, Field(description="The job whose video the reviewer saw, in case another has come.")]
 
 
-class VerdictBody(BaseModel, extra="forbid"):
+class VerdictBody(Body):
     verdict: Verdict | None = Field(description="null withdraws what stands there.")
 
 
@@ -41,13 +42,15 @@ class RangeVerdict(VerdictBody):
 
 class RangeVerdictBody(RangeVerdict):
     job_id: SeenJob = None
-    seen: list[RangeVerdict] | None = Field(
+    seen: Annotated[list[RangeVerdict], Field(fail_fast=True)] | None = Field(
         None, description="The verdicts that the reviewer saw there. If this one would undo another, it gets 409."
     )
 
 
-class SignOffBody(BaseModel, extra="forbid"):
-    decisions: dict[Text, FinalOutcome] = Field({}, description="By policy; these replace what it would decide.")
+class SignOffBody(Body):
+    decisions: Annotated[dict[Text, FinalOutcome], Field(fail_fast=True)] = Field(
+        {}, description="By policy; these replace what it would decide."
+    )
     job_id: SeenJob = None
 
 

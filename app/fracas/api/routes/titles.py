@@ -6,6 +6,7 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from pydantic import BaseModel, Field
 
 from fracas.api import rendering
+from fracas.api.bodies import Body
 from fracas.api.routes.jobs import accepted
 from fracas.api.service import Running
 from fracas.jobs import reviews
@@ -27,7 +28,7 @@ async def _title_id(id: str) -> str:
 TitleId = Annotated[str, Depends(_title_id)]
 
 
-class Rescore(BaseModel, extra="forbid"):
+class Rescore(Body):
     model: Text | None = Field(None, description="A name from /v1/models. Default: FRACAS_MODEL.")
     priority: Priority = "normal"
 

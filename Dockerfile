@@ -8,7 +8,7 @@ COPY pyproject.toml README.md ./
 COPY app app
 COPY models models
 RUN pip install --no-cache-dir --no-deps . && pip check
-# The download is needed only for conversion and training.
+# The download is needed only for conversion, and for training, which fetches it again.
 RUN fracas models fetch && rm -r /cache/siglip-*/download
 
 FROM python:3.11-slim-bookworm
@@ -16,7 +16,7 @@ RUN useradd --uid 10001 --create-home fracas && install -d -o fracas /data
 COPY --from=build /opt/fracas /opt/fracas
 # `evaluate` and `adapt` keep their measurements there.
 COPY --from=build --chown=10001 /cache /cache
-ENV PATH=/opt/fracas/bin:$PATH FRACAS_CACHE_DIR=/cache FRACAS_DATA_DIR=/data HF_HUB_OFFLINE=1
+ENV PATH=/opt/fracas/bin:$PATH FRACAS_CACHE_DIR=/cache FRACAS_DATA_DIR=/data
 USER 10001
 VOLUME /data
 EXPOSE 8000

@@ -1,6 +1,7 @@
 import json
 import shutil
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -16,6 +17,7 @@ from fracas.errors import ModelError
 from fracas.media.spans import Span, split
 from fracas.model.folder import SHIPPED, load_model, save_model
 from fracas.settings import Settings
+from fracas.signals.encoder.weights import vision_graph
 from fracas.training.recipes import read_recipe
 from servers import fracas as run
 
@@ -136,6 +138,13 @@ def test_without_its_encoder_the_default_model_refuses_and_names_the_remedies(tm
     assert (result.returncode, result.stdout) == (1, "")
     assert all(remedy in result.stderr for remedy in ("models fetch", "FRACAS_ENCODER_DIR", "mm2013"))
     assert run("scan", tiny).returncode == 0  # once fetched, it needs no network
+
+    graph = vision_graph(Settings())
+    (as_in_the_image := tmp_path / "image" / graph.parent.name).mkdir(parents=True)
+    (as_in_the_image / graph.name).symlink_to(graph)
+    fetch = partial(run, "models", "fetch", cache_dir=as_in_the_image.parent)
+    assert "ready for analysis in" in fetch().stderr
+    assert "with HF_HUB_OFFLINE=0" in fetch("--training").stderr
 
     for name in ("model.safetensors", "tokenizer.json"):
         (tmp_path / name).write_text("something else")

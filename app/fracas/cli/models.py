@@ -28,14 +28,19 @@ def models(context: typer.Context) -> None:
 
 
 @app.command()
-def fetch() -> None:
+def fetch(
+    training: Annotated[bool, typer.Option("--training", help="Also make sure of what `fracas train` needs.")] = False,
+) -> None:
     """Download and convert the picture encoder, so that nothing needs the network later."""
     from fracas.signals.encoder.towers import picture_tower
-    from fracas.signals.encoder.weights import encoder_folder
+    from fracas.signals.encoder.weights import CHECKSUMS, encoder_folder, published_file
 
     settings = load_settings()
+    for name in CHECKSUMS if training else []:
+        published_file(name, settings)
     picture_tower(settings)
-    show_notice(f"The picture encoder is ready in {encoder_folder(settings)}.")
+    uses = "analysis and training" if training else "analysis"
+    show_notice(f"The picture encoder is ready for {uses} in {encoder_folder(settings)}.")
 
 
 @app.command()

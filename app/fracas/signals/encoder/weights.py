@@ -41,16 +41,18 @@ def published_file(name: str, settings: Settings) -> Path:
 
 
 def _download(path: Path) -> None:
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import constants, hf_hub_download
 
     log.info("Downloading %s of the picture encoder %s", path.name, REPOSITORY)
     try:
         hf_hub_download(REPOSITORY, path.name, revision=REVISION, local_dir=path.parent)
     except Exception as error:  # the hub's client raises its own, its HTTP library's and the system's errors
+        remedy = "with HF_HUB_OFFLINE=0" if constants.HF_HUB_OFFLINE else "with network access"
         raise ModelError(
-            f"The picture encoder could not be downloaded from huggingface.co ({type(error).__name__}). Run "
-            f"`fracas models fetch` with network access; or put {' and '.join(CHECKSUMS)} of {REPOSITORY} in a folder "
-            "and set FRACAS_ENCODER_DIR to it; or choose the weaker model that needs none with FRACAS_MODEL=mm2013."
+            f"The picture encoder could not be downloaded from huggingface.co ({type(error).__name__}). Run this "
+            f"again, or `fracas models fetch --training`, {remedy}; or put {' and '.join(CHECKSUMS)} of {REPOSITORY} "
+            "in a folder and set FRACAS_ENCODER_DIR to it; or choose the weaker model that needs none with "
+            "FRACAS_MODEL=mm2013."
         ) from error
 
 

@@ -7,6 +7,7 @@ import subprocess
 import httpx
 import kubernetes_validate
 import yaml
+from pydantic import ByteSize, TypeAdapter
 
 from buckets import find_tool
 from conftest import ROOT, require
@@ -34,6 +35,15 @@ def test_the_chart_is_valid_and_its_settings_are_real(tmp_path, monkeypatch):
     settings = Settings()
     assert (settings.s3_buckets, settings.max_queued_jobs) == (["a", "b/c"], 2_000_000)
     assert settings.shutdown_seconds < pods[1]["terminationGracePeriodSeconds"]
+
+    def size(quantity):
+        return TypeAdapter(ByteSize).validate_python(f"{quantity}B")
+
+    for pod in pods:
+        reserved = size(pod["containers"][0]["resources"]["requests"]["ephemeral-storage"])
+        assert settings.scratch_size == reserved == size(pod["volumes"][0]["emptyDir"]["sizeLimit"])
+        assert reserved > settings.max_file_size + settings.min_free_disk
+    assert size(pods[1]["containers"][0]["resources"]["limits"]["memory"]) > 2 * settings.max_analysis_memory + 10**9
 
 
 def test_every_query_of_the_dashboard_finds_data(start, tiny, tmp_path):

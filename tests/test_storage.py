@@ -104,6 +104,16 @@ def test_a_stalled_upload_is_dropped(start, drip):
     assert server.videos_held() == []
 
 
+def test_uploads_together_stay_within_the_scratch_size(start):
+    server = start("serve", "--no-worker", scratch_size="6MB", min_free_disk="1MB")
+    with begin_upload(server, "/v1/jobs", 4 * 10**6) as connection:
+        connection.sendall(bytes(3 * 10**6))
+        eventually(lambda: sum(path.stat().st_size for path in server.videos_held()) > 10**6)
+        for body in (bytes(4 * 10**6), iter([bytes(4 * 10**6)])):
+            assert problem(server.http.post("/v1/jobs", content=body)) == (507, "disk-full")
+    eventually(lambda: server.http.post("/v1/jobs", content=bytes(4 * 10**6)).status_code == 202)
+
+
 @pytest.fixture
 def small_disk(tmp_path):
     (tmp_path / "data").mkdir()

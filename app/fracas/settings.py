@@ -68,6 +68,7 @@ class Settings(BaseSettings):
     max_pixels: PositiveInt = 8192 * 4320
     max_queued_jobs: PositiveInt = 10_000
     min_free_disk: ByteSize = ByteSize(10**9)
+    scratch_size: ByteSize | None = None
     max_analysis_memory: ByteSize = ByteSize(4 * 10**9)
     max_analysis_hours: PositiveFloat = 24
     stall_seconds: PositiveFloat = 60

@@ -11,16 +11,17 @@ policies: ""     # TOML that replaces the shipped policies
 shutdownSeconds: 20
 serviceAccountAnnotations: {}   # to take AWS credentials from a role
 
+# Each pod reserves its `scratch` (in Gi or G) on its node. A video that would overfill it is refused as disk-full.
 api:
   replicas: 1
-  scratch: 110Gi   # uploads pass through it on their way to the bucket
+  scratch: 50Gi    # uploads pass through it on their way to the bucket; this holds one of the largest
   resources:
     requests: {cpu: 250m, memory: 512Mi}
     limits: {memory: 1Gi}
 
 worker:
   replicas: 2
-  scratch: 60Gi    # for one download over HTTP; objects in S3 and ladders need none
+  scratch: 50Gi    # for one download over HTTP; objects in S3 and ladders need none
   resources:       # the CPU limit sets the number of threads
     requests: {cpu: "2", memory: 2Gi}
-    limits: {cpu: "2", memory: 5Gi}
+    limits: {cpu: "2", memory: 9Gi}   # two analyses of FRACAS_MAX_ANALYSIS_MEMORY (4 GB), and 1 GB for the worker

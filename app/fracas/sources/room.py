@@ -1,6 +1,9 @@
 """Whether a video that is arriving may go on."""
 
+import os
 import shutil
+from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 from fracas.errors import DiskFullError, TooLargeError
@@ -13,5 +16,18 @@ def check_room(folder: Path, settings: Settings, *, stored: int = 0, coming: int
             f"The file is over the limit of {settings.max_file_size.human_readable(decimal=True)}. "
             "Send a smaller copy or raise FRACAS_MAX_FILE_SIZE."
         )
-    if shutil.disk_usage(folder).free - coming < settings.min_free_disk:
+    if free_bytes(folder, settings) - coming < settings.min_free_disk:
         raise DiskFullError("The data folder has too little free space for this video. Try again later.")
+
+
+def free_bytes(folder: Path, settings: Settings) -> int:
+    """A volume's limit, such as Kubernetes sets, need not show in its file system."""
+    free = shutil.disk_usage(folder).free
+    if settings.scratch_size is None:
+        return free
+    used = 0
+    for parent, _, names in chain(*(os.walk(settings.data_dir / each) for each in ("uploads", "attempts"))):
+        for name in names:
+            with suppress(FileNotFoundError):
+                used += Path(parent, name).stat().st_size
+    return max(min(free, settings.scratch_size - used), 0)

@@ -41,6 +41,7 @@ spec:
                 secretKeyRef: {name: {{ $.Values.secret | quote }}, key: FRACAS_DATABASE_URL}
             - {name: FRACAS_STORAGE_URL, value: {{ required "Set storageUrl." $.Values.storageUrl | quote }}}
             - {name: FRACAS_SHUTDOWN_SECONDS, value: {{ $.Values.shutdownSeconds | quote }}}
+            - {name: FRACAS_SCRATCH_SIZE, value: {{ printf "%sB" $own.scratch | quote }}}
             {{- if $.Values.policies }}
             - {name: FRACAS_POLICIES, value: /etc/fracas/policies.toml}
             {{- end }}
@@ -57,8 +58,8 @@ spec:
             failureThreshold: 6
           readinessProbe:
             httpGet: {path: /readyz, port: http}
-            timeoutSeconds: 5
-          resources: {{ toJson $own.resources }}
+            timeoutSeconds: 10
+          resources: {{ merge (deepCopy $own.resources) (dict "requests" (dict "ephemeral-storage" $own.scratch)) | toJson }}
           securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}
           volumeMounts:
             - {name: scratch, mountPath: /data}

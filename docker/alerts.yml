@@ -13,6 +13,12 @@ groups:
         labels: {severity: critical}
         annotations: {summary: Fracas cannot reach its database.}
 
+      - alert: FracasStorageFailing
+        expr: sum(increase(fracas_storage_failures_total[2m])) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations: {summary: Fracas cannot use its bucket. Jobs wait until it can; the log has the cause.}
+
       - alert: FracasNoWorker
         expr: max(fracas_queue_depth) > 0 and max(fracas_jobs_running) == 0
         for: 5m

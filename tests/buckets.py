@@ -16,7 +16,7 @@ SERVICES = ("master", "volume", "filer", "s3")
 
 
 def find_tool(name):
-    return shutil.which(name, path=f"{os.environ['PATH']}:{Path(__file__).parents[1] / '.venv/tools/bin'}")
+    return shutil.which(name, path=f"{os.environ['PATH']}:/usr/sbin:{Path(__file__).parents[1] / '.venv/tools/bin'}")
 
 
 class S3Server:
@@ -38,7 +38,8 @@ class S3Server:
         with (folder / "log").open("w") as log:
             command = [find_tool("weed"), "server", "-s3", *(f"-{name}={value}" for name, value in options.items())]
             self.process = subprocess.Popen(command, stdout=log, stderr=log, cwd=folder)
-        self.url = f"http://127.0.0.1:{ports['s3.port']}"
+        self.port = ports["s3.port"]
+        self.url = f"http://127.0.0.1:{self.port}"
         self.client = boto3.client(
             "s3", "us-east-1", endpoint_url=self.url, aws_access_key_id="admin", aws_secret_access_key="admin"
         )

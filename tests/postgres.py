@@ -4,9 +4,13 @@ import os
 import shutil
 import subprocess
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
-from servers import free_port
+import psutil
+import psycopg
+
+from servers import eventually, free_port
 
 
 def find_pg_ctl():
@@ -34,6 +38,27 @@ class Postgres:
 
     def stop(self):
         self._control("stop", "-m", "immediate", check=False)
+
+    def execute(self, *statements):
+        with psycopg.connect(self.url, autocommit=True) as connection:
+            for statement in statements:
+                connection.execute(statement)
+
+    @contextmanager
+    def pooled(self, program):
+        """Yields its URL behind PgBouncer in transaction mode, which takes its connections to the server in turn."""
+        port, config = free_port(), self.folder / "pgbouncer.ini"
+        (self.folder / "users").write_text('"fracas" ""')
+        options = {"listen_addr": "127.0.0.1", "listen_port": port, "unix_socket_dir": "", "auth_type": "trust"}
+        options |= {"auth_file": "users", "pool_mode": "transaction", "server_round_robin": 1}
+        lines = "".join(f"{name} = {value}\n" for name, value in options.items())
+        config.write_text(f"[databases]\n* = host=127.0.0.1 port={self.port}\n[pgbouncer]\n{lines}")
+        with subprocess.Popen([program, "--quiet", config], user=self.user, cwd=self.folder) as process:
+            try:
+                eventually(lambda: any(each.laddr.port == port for each in psutil.net_connections("tcp")))
+                yield self.url.replace(str(self.port), str(port))
+            finally:
+                process.kill()
 
     def remove(self):
         self.stop()

@@ -131,7 +131,7 @@ def is_gone(process):
 
 
 @contextmanager
-def mock_server(handle):
+def mock_server(handle, tls=None):
     """Yields its host and port. `handle(request)` answers with request.reply(status, body, headers)."""
 
     closed = threading.Event()
@@ -164,6 +164,7 @@ def mock_server(handle):
         request_queue_size = 128  # with the usual 5, a burst of connections waits a second
 
     with Server(("127.0.0.1", 0), Handler) as server:
+        server.socket = tls.wrap_socket(server.socket, server_side=True) if tls else server.socket
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         try:
             yield f"127.0.0.1:{server.server_port}"

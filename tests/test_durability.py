@@ -81,6 +81,10 @@ def test_sigterm_hands_a_job_back_without_using_up_its_attempts(start, database_
         servers[-1].process.terminate()
         assert servers[-1].stop() == 0
         assert all(map(is_gone, children))
+        assert ({line["level"] for line in servers[-1].log()}, "Traceback" in servers[-1].log_path.read_text()) == (
+            {"INFO"},
+            False,
+        )
         servers.append(start(database_url=database_url, shutdown_seconds=0, worker_timeout_seconds=600))
     check_ended_once(job_id, *reversed(servers))
 
@@ -94,6 +98,10 @@ def test_a_job_that_keeps_killing_workers_fails(start, film):
         server = start(worker_timeout_seconds=1)
     error = server.ended(job_id)["error"]
     assert (error["type"], error["retryable"]) == ("urn:fracas:problem:worker-lost", True)
+    assert server.http.post(f"/v1/jobs/{job_id}/retry").status_code == 202
+    server.under_way(job_id)
+    server.http.post(f"/v1/jobs/{job_id}/cancel")
+    eventually(lambda: not server.videos_held())
 
 
 def test_a_database_restart_mid_job(start, postgres, film, tiny, check_ended_once):

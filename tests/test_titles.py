@@ -118,6 +118,17 @@ def test_verdicts_and_sign_off_follow_the_picture_and_outlive_their_job(server, 
     assert [path.parent.name for path in server.data.glob(f"*/{first['id']}*")] == ["likeness"]
 
 
+def test_a_deleted_title_leaves_no_likeness_of_a_video_whose_sign_off_was_replaced(start, calm):
+    server = start()
+    first = server.ended(server.submit(calm, reference="film"))
+    title = f"/v1/titles/{first['title_id']}"
+    server.http.put(f"{title}/review")
+    server.analysed(calm, reference="film")
+    for call in (f"DELETE /v1/jobs/{first['id']}", f"PUT {title}/review", f"DELETE {title}"):
+        server.http.request(*call.split()).raise_for_status()
+    assert list(server.data.glob("*/*")) == []
+
+
 @pytest.mark.parametrize("edit", ["five frames", "a small object", "a longer end"])
 def test_a_harmless_verdict_clears_nothing_that_nobody_saw(server, calm, tmp_path, edit):
     frames = [frame for seed in (1, 2, 5, 4) for frame in media.take(seed, 2)]

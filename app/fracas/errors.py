@@ -164,6 +164,10 @@ class NotThereError(DownloadRefusedError):
         return error
 
 
+class AccessDeniedError(NotThereError):
+    pass
+
+
 class RetryableError(FracasError):
     retryable = True
 
@@ -181,6 +185,10 @@ class TooSlowError(RetryableError):
 class UploadLostError(RetryableError):
     code = "upload-lost"
     status = 503
+
+
+class UploadGoneError(UploadLostError):
+    retryable = False  # its job has nothing left to try
 
 
 class WorkerLostError(RetryableError):

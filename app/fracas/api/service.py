@@ -5,6 +5,7 @@ import math
 import time
 from typing import Annotated
 
+import anyio
 from fastapi import Depends, Request
 
 from fracas.errors import UnknownModelError
@@ -20,6 +21,7 @@ from fracas.titles.policies import Policies
 from fracas.titles.policy_store import policies_in_force
 
 LAST_FLUSH_SECONDS = 10
+PREVIEW_THREADS = 100
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +38,7 @@ class Service:
         self.heartbeat = Heartbeat(self.storage)
         self._worker = Worker(self.store, self.heartbeat.id, self.default_model) if worker else None
         self._sweeper = Repeater(lambda: sweep_folder(self.storage), round_seconds(settings))
+        self.preview_threads = anyio.CapacityLimiter(PREVIEW_THREADS)
         self.stop_by = math.inf  # on the monotonic clock, once told to stop
 
     def model(self, name: str | None) -> Model:

@@ -4,8 +4,10 @@ import hashlib
 import logging
 import re
 import uuid
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import product
+from pathlib import Path
 from typing import Annotated, Any, Self
 
 from fastapi import Request
@@ -15,8 +17,8 @@ from pydantic import BaseModel, Field, ValidationError, model_validator
 from fracas.api.bodies import Body, json_body
 from fracas.api.parameters import check_names
 from fracas.api.service import Service
-from fracas.api.uploads import receive_upload
-from fracas.errors import InvalidRequestError, OutageError, describe_invalid
+from fracas.api.uploads import receive_upload, store_upload
+from fracas.errors import ConflictError, InvalidRequestError, OutageError, describe_invalid
 from fracas.files import printable
 from fracas.jobs.job import Job, NewJob
 from fracas.jobs.queries import check_queue
@@ -26,8 +28,9 @@ from fracas.network.credentials import without_signature
 from fracas.sources.addresses import check_remote, resolve_path
 from fracas.sources.room import check_room
 from fracas.sources.source import Source
+from fracas.storage.folder import remove
 from fracas.storage.tables import Priority, SourceKind, Text
-from fracas.storage.uploads import accept_upload
+from fracas.storage.uploads import erase_upload
 
 LongText = Annotated[str, Field(max_length=8192, pattern=r"^[^\x00]*$")]
 
@@ -94,7 +97,8 @@ async def submit(
     request: Request, service: Service, options: VideoOptions, *, key: str | None = None, waited: bool = False
 ) -> Job:
     """Whatever can be refused without the body is refused before it is read."""
-    job_id, keep_upload = uuid.uuid4().hex, False
+    job_id = uuid.uuid4().hex
+    arriving = service.storage.folder.arriving_upload(job_id, service.heartbeat.id)
     given = options.model_dump(include=set(JobOptions.model_fields), exclude_none=True)
     _check(JobOptions(**given), service)
     content_type = request.headers.get("content-type", "").lower()
@@ -103,7 +107,7 @@ async def submit(
     await run_in_threadpool(check_queue, service.storage, at_best, waited=waited, key=key)
     try:
         if not content_type.startswith("application/json"):
-            arrival = await _receive_upload(request, service, job_id, VideoOptions if waited else JobOptions)
+            arrival = await _receive_upload(request, service, arriving, VideoOptions if waited else JobOptions)
         elif waited:
             raise InvalidRequestError("This call takes the video itself. Send a url or a path to /v1/jobs.")
         else:
@@ -138,25 +142,38 @@ async def submit(
             fingerprints=tuple(hashlib.sha256(each.encode()).hexdigest() for each in requests) if key else (),
             waiter=service.heartbeat.id if waited else None,
         )
-        job = await run_in_threadpool(service.store.create, new)
-        keep_upload = job.id == job_id
-    except OutageError:
-        keep_upload = True  # the commit may have landed; if not, a janitor removes the file
-        raise
+        if arrival.kind == "upload":
+            await store_upload(service.storage.shelf, arriving)
+        job = await run_in_threadpool(_create, service, new)
     except ValidationError as error:
         raise InvalidRequestError(describe_invalid(error)) from error
     finally:
-        if not keep_upload:
-            await run_in_threadpool(service.storage.erase_video, job_id)
+        await run_in_threadpool(remove, arriving)
     log.info("job accepted", extra={"job_id": job.id, "source": arrival.kind})
     return job
 
 
-async def _receive_upload(request: Request, service: Service, job_id: str, accepted: type[BaseModel]) -> _Arrival:
-    path = service.storage.folder.arriving_upload(job_id, service.heartbeat.id)
+def _create(service: Service, new: NewJob) -> Job:
+    """Erases an upload that no job has taken. After an outage that is not known, and a worker's sweep decides."""
+    try:
+        job = service.store.create(new)
+    except ConflictError:
+        _discard_upload(service, new)
+        raise
+    if job.id != new.id:
+        _discard_upload(service, new)
+    return job
+
+
+def _discard_upload(service: Service, new: NewJob) -> None:
+    if new.source_kind == "upload":
+        with suppress(OutageError):
+            erase_upload(service.storage.shelf, new.id)
+
+
+async def _receive_upload(request: Request, service: Service, path: Path, accepted: type[BaseModel]) -> _Arrival:
     upload = await receive_upload(request, path, service.settings)
     check_names((name for name, _ in upload.fields), ["file", *accepted.model_fields], "form field")
-    await run_in_threadpool(accept_upload, service.storage.shelf, path)
     return _Arrival(dict(upload.fields), upload.name or "", "upload", "", (upload.digest.hexdigest(),))
 
 

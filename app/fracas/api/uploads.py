@@ -1,23 +1,29 @@
 """A request's body streamed to disk, raw or multipart, without ever being held or spooled."""
 
+import asyncio
 import hashlib
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
+import anyio
 from fastapi import Request
 from fastapi.concurrency import run_in_threadpool
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
 
 from fracas.api.bodies import paced_body
-from fracas.errors import EmptyFileError, InvalidRequestError
+from fracas.errors import EmptyFileError, InvalidRequestError, OutageError
 from fracas.settings import Settings
 from fracas.sources.room import check_room
+from fracas.storage.shelves import Shelf
+from fracas.storage.uploads import accept_upload
 
 BATCH_BYTES = 2**20
 MAX_FORM_BYTES = 2**16  # everything in a multipart body but the file
+CHECK_SECONDS = 1
 
 
 @dataclass
@@ -119,3 +125,19 @@ async def receive_upload(request: Request, path: Path, settings: Settings) -> Up
     if not upload.size:
         raise EmptyFileError("The file is empty. Check that it was copied in full.")
     return upload
+
+
+async def store_upload(shelf: Shelf, path: Path) -> None:
+    """A film may take minutes to reach a bucket, but nobody is kept waiting for one that hangs."""
+    storing = asyncio.ensure_future(_on_own_thread(accept_upload, shelf, path))
+    try:
+        while not (await asyncio.wait([storing], timeout=CHECK_SECONDS))[0]:
+            await _on_own_thread(shelf.check_answers)
+    except OutageError:
+        if storing.cancel():  # should it still arrive, a worker's sweep removes it
+            raise
+    await storing
+
+
+async def _on_own_thread(work: Callable[..., None], *arguments: object) -> None:
+    await anyio.to_thread.run_sync(work, *arguments, abandon_on_cancel=True, limiter=anyio.CapacityLimiter(1))

@@ -1,8 +1,11 @@
 """Titles that were decided under other policies, or not yet at all since an upgrade."""
 
 import logging
+from collections.abc import Sequence
+from functools import partial
 
 import sqlalchemy as sa
+from sqlalchemy.orm import Session
 
 from fracas.jobs.store import JobStore
 from fracas.settings import Settings
@@ -21,6 +24,7 @@ def open_store(settings: Settings, *, own_policies: bool = False) -> JobStore:
     """With every title up to date. Only a process that answers clients puts its own policies in force."""
     jobs = JobStore(Storage(settings))
     adopt_policies(jobs.storage, replace=own_policies)
+    jobs.requeue_stranded()
     catch_up(jobs)
     return jobs
 
@@ -31,10 +35,13 @@ def catch_up(jobs: JobStore) -> None:
     for done in range(0, len(behind), BATCH):
         if done % (BATCH * BATCHES_PER_LOG_LINE) == 0:
             log.info("Deciding on %d titles", len(behind) - done)
-        batch = sa.select(TitleRow).where(TitleRow.id.in_(behind[done : done + BATCH]), IS_BEHIND)
-        with jobs.storage.database.writing() as session:
-            for title in session.scalars(batch.order_by(TitleRow.position).with_for_update()).all():
-                if title.case:
-                    jobs.titles.decide_again(session, title)
-                else:
-                    jobs.settle(session, title)
+        jobs.storage.database.write(partial(_decide, jobs, behind[done : done + BATCH]))
+
+
+def _decide(jobs: JobStore, title_ids: Sequence[str], session: Session) -> None:
+    batch = sa.select(TitleRow).where(TitleRow.id.in_(title_ids), IS_BEHIND)
+    for title in session.scalars(batch.order_by(TitleRow.position).with_for_update()).all():
+        if title.case:
+            jobs.titles.decide_again(session, title)
+        else:
+            jobs.settle(session, title)

@@ -10,7 +10,6 @@ from fracas.jobs.catching_up import catch_up
 from fracas.jobs.heartbeat import LIVING
 from fracas.jobs.store import Attempts, JobStore
 from fracas.storage.database import named_outages
-from fracas.storage.erasures import erase_ordered
 from fracas.storage.tables import JobRow, WebhookRow
 
 BATCH = 500
@@ -25,7 +24,6 @@ class Janitor:
         self._recover_workflows()
         self._retire_workflows()
         self._delete_unwanted_jobs()
-        erase_ordered(self._storage)
         catch_up(self._jobs)
         self._storage.database.flush()
 

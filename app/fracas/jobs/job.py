@@ -17,7 +17,6 @@ from fracas.storage.tables import JobRow, Priority, SourceKind, Status, WebhookR
 from fracas.titles.title import ModelName
 from fracas.webhooks.outbox import Webhook
 
-ACTIVE = ("queued", "running")
 NO_SUCH_JOB = "There is no such job. It may have been deleted."
 
 

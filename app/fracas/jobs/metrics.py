@@ -11,10 +11,10 @@ from prometheus_client.registry import Collector
 from fracas.analysis.report import Report
 from fracas.errors import OutageError
 from fracas.jobs.heartbeat import LIVING
-from fracas.jobs.job import ACTIVE
+from fracas.sources.room import free_bytes
 from fracas.storage import Storage
 from fracas.storage.queues import JOB_QUEUE, WAITED_QUEUE
-from fracas.storage.tables import JobRow, WebhookRow
+from fracas.storage.tables import ACTIVE, JobRow, WebhookRow
 
 JOBS = Counter("fracas_jobs", "Jobs ended by this process.", ["outcome"])
 FAILURES = Counter("fracas_failures", "Failed analyses.", ["cause"])
@@ -45,7 +45,8 @@ class QueueCollector(Collector):
         self._storage = storage
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
-        yield GaugeMetricFamily("fracas_disk_free_bytes", "In the data folder.", self._storage.folder.free_bytes())
+        free = free_bytes(self._storage.folder.root, self._storage.settings)
+        yield GaugeMetricFamily("fracas_disk_free_bytes", "In the data folder.", free)
         # A dead worker's job waits again, although nobody may be left to say so.
         under_way = (JobRow.status == "running") & JobRow.worker.in_(LIVING)
         due = JobRow.status.in_(ACTIVE) & ~under_way & (sa.func.coalesce(JobRow.retry_at, 0) <= time.time())

@@ -2,25 +2,14 @@
 
 import logging
 import threading
-import time
 from collections.abc import Callable
-from contextlib import suppress
-from typing import TypeVar
 
 from fracas.errors import OutageError
 from fracas.settings import Settings
 
-T = TypeVar("T")
 MAX_ROUND_SECONDS = 2.0
 
 log = logging.getLogger(__name__)
-
-
-def despite_outages(action: Callable[[], T]) -> T:
-    while True:
-        with suppress(OutageError):
-            return action()
-        time.sleep(1)
 
 
 def round_seconds(settings: Settings) -> float:

@@ -6,13 +6,13 @@ from contextlib import suppress
 import sqlalchemy as sa
 
 from fracas.errors import ConflictError, FracasError, MeasurementsError
-from fracas.jobs.job import ACTIVE, NewJob
+from fracas.jobs.job import NewJob
 from fracas.jobs.reviews import analysed_job
 from fracas.model.model import Model, check_signals
 from fracas.signals.measurements import Measurements, load_measurements
 from fracas.sources.addresses import resolve_path
 from fracas.storage import Storage
-from fracas.storage.tables import JobRow, Priority, TitleRow
+from fracas.storage.tables import ACTIVE, JobRow, Priority, TitleRow
 from fracas.titles.dossier import Dossier
 from fracas.titles.store import existing, stored_title
 

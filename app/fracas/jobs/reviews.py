@@ -3,6 +3,8 @@
 import time
 from collections.abc import Callable
 
+from sqlalchemy.orm import Session
+
 from fracas.analysis.outline import Ruling
 from fracas.analysis.report import Report, Shot, Verdict
 from fracas.analysis.scenes import ruled
@@ -59,10 +61,12 @@ def _job_of(dossier: Dossier, job_id: str) -> JobRow:
 
 
 def _change(jobs: JobStore, title_id: str, change: Callable[[Dossier], None]) -> Title:
-    with jobs.storage.database.writing() as session:
+    def apply(session: Session) -> Title | None:
         title = existing(locked_title(session, title_id))
         change(Dossier(session, title))
-        shown = jobs.settle(session, title)
+        return jobs.settle(session, title)
+
+    shown = jobs.storage.database.write(apply)
     assert shown
     return shown
 
@@ -80,7 +84,7 @@ def give_verdict(
 
     def add(dossier: Dossier) -> None:
         job = analysed_job(dossier, job_id)
-        duration = load_analysis(dossier.session, job.id).duration
+        duration = load_analysis(dossier.session, job).duration
         start, end = round(span.start, 3), round(min(span.end, duration), 3)
         if start >= end or span.end > duration + MAX_OVERRUN_SECONDS:
             raise InvalidRequestError(f"start and end must rise, in seconds, within the video's {duration:.3f} s.")

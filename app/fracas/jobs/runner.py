@@ -11,14 +11,16 @@ from fracas.jobs import metrics
 from fracas.jobs.analysis_process import AnalysisProcess, Result
 from fracas.jobs.job import needs_video, source_of
 from fracas.jobs.queries import job_row
-from fracas.jobs.repeating import despite_outages
 from fracas.jobs.store import Attempts, DisplacedError, JobStore
+from fracas.storage.breaker import despite_outages
 from fracas.storage.folder import remove
 from fracas.storage.queues import WAITED_QUEUE
+from fracas.storage.shelves import STORAGE_FAILURES
 from fracas.storage.tables import JobRow
 
 MAX_ATTEMPTS = 3
 PROGRESS_SECONDS = 0.5
+MAX_OUTAGE_DELAY_SECONDS = 30
 FILM_SECONDS = 20  # of analysis still to do, beyond which a video is no clip
 
 log = logging.getLogger(__name__)
@@ -63,6 +65,7 @@ class Runner:
                 try:
                     self._attempt(claim, folder)
                 except DisplacedError:
+                    despite_outages(lambda: self._attempts.abandon(claim))
                     log.info("job stopped")
                 finally:
                     remove(folder)
@@ -84,11 +87,7 @@ class Runner:
 
     def _postpone_or_fail(self, claim: JobRow, error: FracasError) -> None:
         details = {"cause": error.code, "detail": str(error)}
-        delays = self._storage.settings.download_delays[claim.postponements :]
-        now = despite_outages(lambda: job_row(self._storage, claim.id))
-        signed_again = now is not None and now.source != claim.source and error.code == DownloadError.code
-        if signed_again or (isinstance(error, DownloadError) and delays):
-            seconds = 0 if signed_again else max(delays[0], error.retry_after)
+        if (seconds := self._delay_after(claim, error)) is not None:
             despite_outages(lambda: self._attempts.postpone(claim, seconds))
             log.warning("job postponed", extra=details | {"seconds": seconds})
         else:
@@ -96,10 +95,21 @@ class Runner:
             metrics.FAILURES.labels(error.code).inc()
             log.warning("job failed", extra=details)
 
+    def _delay_after(self, claim: JobRow, error: FracasError) -> float | None:
+        """The seconds until the job is tried again; None if it fails."""
+        if isinstance(error, OutageError):  # no fault of the job's, so it waits however long that takes
+            STORAGE_FAILURES.inc()  # the analysis process's own count is not served
+            return min(2**claim.postponements, MAX_OUTAGE_DELAY_SECONDS)
+        now = despite_outages(lambda: job_row(self._storage, claim.id))
+        if now and now.source != claim.source and error.code == DownloadError.code:  # its link was signed again
+            return 0
+        delays = self._storage.settings.download_delays[claim.postponements :]
+        return max(delays[0], error.retry_after) if isinstance(error, DownloadError) and delays else None
+
     def _analyse(self, claim: JobRow, folder: Path) -> Result:
         if claim.attempts > MAX_ATTEMPTS:
             raise WorkerLostError(
-                f"{MAX_ATTEMPTS} workers died during this job. Check their memory, then send it again."
+                f"{MAX_ATTEMPTS} workers died during this job. Check their memory, then retry the job."
             )
         on_progress = ProgressReporter(self._attempts, claim)
         if not needs_video(claim):

@@ -1,23 +1,28 @@
 """Taking work from the DBOS queues, and giving it back on the way out."""
 
 import math
+import threading
+import time
 
 from dbos import DBOS, DBOSPortableJSONSerializer
 
 from fracas.errors import OutageError
 from fracas.jobs.janitor import Janitor
 from fracas.jobs.queries import job_row
-from fracas.jobs.repeating import Repeater, despite_outages, round_seconds
+from fracas.jobs.repeating import Repeater, round_seconds
 from fracas.jobs.runner import Runner
 from fracas.jobs.store import Attempts, JobStore
 from fracas.jobs.sweeping import sweep_shelf
 from fracas.logs import log_context
 from fracas.storage import queues
+from fracas.storage.breaker import despite_outages
+from fracas.storage.erasures import erase_ordered
 from fracas.webhooks.delivery import deliver
 
 POLL_SECONDS = 0.1
+RECORDING_SECONDS = 0.5  # ample for DBOS to record that a workflow has ended
 WEBHOOKS_AT_ONCE, WEBHOOKS_PER_RECEIVER = 64, 4  # a slow receiver holds up only its own
-BUCKET_SECONDS = 300  # between sweeps, since listings are paid for
+SWEEP_SECONDS = 300  # since a bucket's listings are paid for
 
 
 class Worker:
@@ -26,6 +31,7 @@ class Worker:
     def __init__(self, jobs: JobStore, process_id: str, default_model: str) -> None:
         self._jobs = jobs
         self.id = process_id
+        self._closes_at = math.inf  # on the monotonic clock
         self._runners = {queue: Runner(jobs, process_id) for queue in (queues.JOB_QUEUE, queues.WAITED_QUEUE)}
         for runner in self._runners.values():
             runner.process.load(default_model)
@@ -33,9 +39,8 @@ class Worker:
         settings = jobs.storage.settings
         self._chores = [
             Repeater(Janitor(jobs).do_round, round_seconds(settings)),
-            Repeater(
-                lambda: sweep_shelf(jobs.storage), BUCKET_SECONDS if settings.storage_url else round_seconds(settings)
-            ),
+            Repeater(lambda: erase_ordered(jobs.storage), round_seconds(settings)),
+            Repeater(lambda: sweep_shelf(jobs.storage), SWEEP_SECONDS),
         ]
 
     def _launch(self) -> None:
@@ -48,7 +53,10 @@ class Worker:
                 "serializer": DBOSPortableJSONSerializer(),
                 "log_level": "WARNING",
                 "sys_db_pool_size": 5,
-                "db_engine_kwargs": {"pool_pre_ping": True, "hide_parameters": True},
+                "db_engine_kwargs": self._jobs.storage.database.engine_options,
+                "dbos_system_schema": self._jobs.storage.queues.schema or "dbos",
+                "run_migrations": False,
+                "use_listen_notify": False,  # it would not work through a pooler, and no workflow waits for a message
             }
         )
 
@@ -57,12 +65,14 @@ class Worker:
             if job := despite_outages(lambda: job_row(self._jobs.storage, job_id)):
                 with log_context(job_id=job_id):
                     self._runners[job.queue].run(DBOS.workflow_id or "")
+            self._halt_if_closing()
 
         @DBOS.step()
         def attempt_webhook(subject_id: str) -> None:
             outbox, settings = self._jobs.outbox, self._jobs.storage.settings
             with log_context(job_id=subject_id):
                 despite_outages(lambda: deliver(outbox, DBOS.workflow_id or "", settings))
+            self._halt_if_closing()
 
         # The job's own row counts attempts, since DBOS would count a hand-back as one.
         @DBOS.workflow(name=queues.RUN_JOB, max_recovery_attempts=None)
@@ -83,7 +93,13 @@ class Worker:
             polling_interval_sec=0.5,
         )
 
+    def _halt_if_closing(self) -> None:
+        """Once DBOS is closed it cannot record a step's end. The workflow stays pending, for the next worker."""
+        if time.monotonic() > self._closes_at - RECORDING_SECONDS:
+            threading.Event().wait()
+
     def stop(self, grace_seconds: float) -> None:
+        self._closes_at = time.monotonic() + grace_seconds
         for chore in self._chores:
             chore.stop()
         DBOS.destroy(workflow_completion_timeout_sec=math.ceil(grace_seconds))

@@ -10,7 +10,7 @@ import httpx
 
 from fracas.errors import DownloadError, DownloadRefusedError, InvalidRequestError, NotThereError
 from fracas.network.addresses import parse_url
-from fracas.network.outbound import Outbound, retry_after
+from fracas.network.outbound import CONNECTION_ERRORS, Outbound, retry_after
 from fracas.network.pace import Pace
 from fracas.settings import Settings
 
@@ -50,7 +50,7 @@ class Download:
                 return await self._try_once()
             except TimeoutError:
                 raise DownloadError(self._failure("it is slower than FRACAS_MIN_TRANSFER_RATE")) from None
-            except httpx.HTTPError as error:
+            except CONNECTION_ERRORS as error:
                 cause, wait = type(error).__name__, 0.0
             except _InterruptedError as error:
                 cause, wait = error.cause, error.wait_seconds

@@ -9,22 +9,22 @@ from typing import BinaryIO, cast
 
 from fracas.errors import DownloadError, NotThereError
 from fracas.media.file import MediaFile
-from fracas.network.buckets import Location, read_object
-from fracas.settings import Settings
+from fracas.network.buckets import Location
+from fracas.network.s3 import S3
 
 BLOCK_BYTES = 2**21
 MAX_BLOCKS_AHEAD, KEPT_BLOCKS = 8, 24  # a master's picture and sound may lie apart
 
 
 class ObjectReader(io.RawIOBase):
-    def __init__(self, location: Location, settings: Settings, block_bytes: int = BLOCK_BYTES) -> None:
-        self._location, self._settings, self._block_bytes = location, settings, block_bytes
+    def __init__(self, location: Location, s3: S3, block_bytes: int = BLOCK_BYTES) -> None:
+        self._location, self._s3, self._block_bytes = location, s3, block_bytes
         self._pool = ThreadPoolExecutor(MAX_BLOCKS_AHEAD)
         self._blocks: OrderedDict[int, Future[bytes]] = OrderedDict()
         self._streaks: dict[int, int] = {}  # for each block that was read, how many in a row it ends
         self._position = 0
         self.failure: Exception | None = None  # a reader may take it for damage, so it is kept
-        opening = read_object(location, 0, block_bytes, settings)
+        opening = s3.read(location, 0, block_bytes, opening=True)
         self.size, self._version = opening.total, opening.version
         self._blocks[0] = self._pool.submit(lambda: opening.data)
 
@@ -77,17 +77,17 @@ class ObjectReader(io.RawIOBase):
 
     def _fetch(self, first: int, size: int) -> bytes:
         try:
-            part = read_object(self._location, first, size, self._settings)
+            part = self._s3.read(self._location, first, size)
             if part.version == self._version and len(part.data) == min(size, self.size - first):
                 return part.data
         except NotThereError:
             pass
-        raise DownloadError(f"s3://{'/'.join(self._location)} was replaced or removed while it was read.")
+        raise DownloadError(f"{self._location} was replaced or removed while it was read.")
 
 
 @contextmanager
-def open_object(location: Location, settings: Settings) -> Iterator[MediaFile]:
-    with ObjectReader(location, settings) as reader:
+def open_object(location: Location, s3: S3) -> Iterator[MediaFile]:
+    with ObjectReader(location, s3) as reader:
         try:
             yield MediaFile(cast(BinaryIO, reader), reader.size)
         finally:

@@ -17,6 +17,7 @@ from fracas.settings import Settings
 
 CONNECT_SECONDS = 10
 MAX_RETRY_AFTER_SECONDS = 86400
+CONNECTION_ERRORS = (httpx.HTTPError, ssl.SSLError)  # httpx lets a damaged TLS record through as it is
 
 
 @cache

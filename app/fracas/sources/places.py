@@ -17,9 +17,10 @@ from fracas.media.file import open_file
 from fracas.media.footage import Footage, Part
 from fracas.media.losses import UNSURE_END
 from fracas.network.addresses import parse_url
-from fracas.network.buckets import read_object, readable_s3
+from fracas.network.buckets import readable_s3
 from fracas.network.download import Download, RangesIgnoredError
 from fracas.network.objects import open_object
+from fracas.network.s3 import S3, Patience
 from fracas.network.web import Web
 from fracas.settings import Settings
 from fracas.sources.addresses import inside_roots
@@ -69,19 +70,17 @@ class Disk:
 
 class Buckets:
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+        self._settings, self._s3 = settings, S3(Patience.for_videos(settings))
 
     def read(self, part: Part, limit: int) -> Fetched:
         check_part_size(part.size or 0, limit)
-        found = read_object(
-            readable_s3(part.address, self._settings), part.first, part.size or limit + 1, self._settings
-        )
+        found = self._s3.read(readable_s3(part.address, self._settings), part.first, part.size or limit + 1)
         check_part_size(len(found.data), limit)
         return Fetched(found.data, part.address, found.version)
 
     @contextmanager
     def open(self, address: str) -> Iterator[Opened]:
-        with open_object(readable_s3(address, self._settings), self._settings) as file:
+        with open_object(readable_s3(address, self._settings), self._s3) as file:
             yield Footage(file), address
 
 

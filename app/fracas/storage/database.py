@@ -2,51 +2,103 @@
 
 import sqlite3
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import closing, contextmanager, nullcontext, suppress
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from fracas.errors import DatabaseAwayError, DatabaseFullError, SettingsError
 from fracas.settings import Settings
+from fracas.storage import postgres
+from fracas.storage.breaker import Breaker
 
+T = TypeVar("T")
 POSTGRES_DISK_FULL = "53100"
 SQLITE_DISK_FULL = {"SQLITE_FULL", "SQLITE_IOERR_SHMSIZE"}
+SQLITE_WAIT_SECONDS = 7  # for the write lock
 FLUSH_WAIT_SECONDS = 0.25  # writers are held up meanwhile
+AWAY = "The database is unreachable. Try again shortly."
 
 
 class Database:
+    """No call waits 10 s for it."""
+
     def __init__(self, settings: Settings) -> None:
         url = _url(settings)
         self.url = url.render_as_string(hide_password=False)
         self.is_sqlite = url.get_backend_name() == "sqlite"
-        self.engine = sa.create_engine(
-            url,
-            pool_pre_ping=not self.is_sqlite,
-            pool_timeout=10,
-            hide_parameters=True,
-            connect_args={"timeout": 30} if self.is_sqlite else {"connect_timeout": 3, "tcp_user_timeout": 10_000},
+        self.engine_options: dict[str, Any] = {"hide_parameters": True}
+        self.engine_options |= {} if self.is_sqlite else postgres.ENGINE_OPTIONS
+        self.engine = self._engine(self.engine_options | ({"max_overflow": -1} if self.is_sqlite else {}))
+        self.patient_engine = self._engine({"hide_parameters": True, "poolclass": sa.NullPool})  # for migrations
+        # A frozen process must not keep its locks, and a client that has given up must not go on waiting for one.
+        self._postgres_limits = (
+            f"SET LOCAL idle_in_transaction_session_timeout = '{settings.worker_timeout_seconds + 5:g}s';"
+            f"SET LOCAL lock_timeout = '{postgres.ANSWER_SECONDS - 1}s'"
         )
+        self._turn = threading.Lock()  # SQLite's own waiting is by sleeps that grow, which starves some of many writers
+        self._breaker = Breaker(self._probe)
+
+    def _engine(self, options: dict[str, Any]) -> sa.Engine:
+        engine = sa.create_engine(self.url, connect_args={"timeout": 30} if self.is_sqlite else {}, **options)
         if self.is_sqlite:
-            sa.event.listen(self.engine, "connect", _prepare_sqlite)
-            self._begin = "BEGIN IMMEDIATE"
-        else:  # a frozen process must not keep its locks
-            self._begin = f"SET LOCAL idle_in_transaction_session_timeout = '{settings.worker_timeout_seconds + 5:g}s'"
-        # SQLite's own waiting is by sleeps that grow, which starves some of many writers.
-        self._turn = threading.Lock() if self.is_sqlite else nullcontext()
+            sa.event.listen(engine, "connect", _prepare_sqlite)
+        return engine
 
     @contextmanager
     def reading(self) -> Iterator[Session]:
-        with named_outages(), Session(self.engine, expire_on_commit=False) as session:
+        # In SQLite, no lock holds a reader up.
+        with nullcontext() if self.is_sqlite else self._breaker.guarding(), self._session() as session:
             yield session
 
     @contextmanager
     def writing(self) -> Iterator[Session]:
         """One transaction. They do not nest."""
-        with self._turn, self.reading() as session, session.begin():
-            session.execute(sa.text(self._begin))
+        with self._breaker.guarding(), self._transaction() as session:
             yield session
+
+    def write(self, change: Callable[[Session], T]) -> T:
+        """One transaction, which is rolled back and run again whenever `change` needs something `fetched`."""
+        found: dict[Hashable, object] = {}
+        while True:
+            try:
+                with self.writing() as session:
+                    session.info[fetched] = found
+                    return change(session)
+            except _NotFetchedError as lacking:
+                key, fetch = lacking.args
+            found[key] = fetch()
+
+    def _probe(self) -> None:
+        with self._transaction():
+            pass
+
+    @contextmanager
+    def _session(self) -> Iterator[Session]:
+        with named_outages(), Session(self.engine, expire_on_commit=False) as session:
+            yield session
+
+    @contextmanager
+    def _transaction(self) -> Iterator[Session]:
+        turn = self._sqlite_turn() if self.is_sqlite else nullcontext([self._postgres_limits])
+        with turn as opening, self._session() as session, session.begin():
+            for statement in opening:
+                session.execute(sa.text(statement))
+            yield session
+
+    @contextmanager
+    def _sqlite_turn(self) -> Iterator[list[str]]:
+        """Gives the statements that open a transaction in the time that is left."""
+        deadline = time.monotonic() + SQLITE_WAIT_SECONDS
+        if not self._turn.acquire(timeout=SQLITE_WAIT_SECONDS):
+            raise DatabaseAwayError(AWAY)
+        try:
+            yield [f"PRAGMA busy_timeout = {max(deadline - time.monotonic(), 1) * 1000:.0f}", "BEGIN IMMEDIATE"]
+        finally:
+            self._turn.release()
 
     def flush(self, seconds: float = FLUSH_WAIT_SECONDS) -> bool:
         """Move SQLite's log into its file. Until then the file is not whole, and the log holds what was deleted."""
@@ -56,6 +108,17 @@ class Database:
         with suppress(sqlite3.OperationalError), closing(sqlite3.connect(path, seconds)) as connection:
             return not connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
         return False
+
+
+class _NotFetchedError(Exception):
+    pass
+
+
+def fetched(session: Session, key: Hashable, fetch: Callable[[], T]) -> T:
+    """What `fetch` gives, inside Database.write. It is called while no lock is held, so it may use the network."""
+    if key not in session.info[fetched]:
+        raise _NotFetchedError(key, fetch)
+    return session.info[fetched][key]
 
 
 @contextmanager
@@ -70,7 +133,7 @@ def named_outages() -> Iterator[None]:
             raise DatabaseFullError("The database's disk is full. Delete jobs or free some space.") from error
         passing = isinstance(error, sa.exc.OperationalError | sa.exc.InterfaceError | sa.exc.TimeoutError)
         if (passing and code != "SQLITE_ERROR") or getattr(error, "connection_invalidated", False):
-            raise DatabaseAwayError("The database is unreachable. Try again shortly.") from error
+            raise DatabaseAwayError(AWAY) from error
         raise
 
 

@@ -8,7 +8,8 @@ from filelock import FileLock
 
 from fracas.settings import Settings
 
-RESULTS = ("thumbnails", "measurements", "likeness", "previews")  # each a folder of <video>.zip
+UPLOADS, LIKENESS = "uploads", "likeness"
+RESULTS = ("thumbnails", "measurements", LIKENESS, "previews")  # each a folder of <video>.zip
 RESERVE_PIECES, PIECE_BYTES = 8, 2**21
 FULL_BYTES = 2**20
 
@@ -17,10 +18,10 @@ class DataFolder:
     def __init__(self, settings: Settings) -> None:
         self.root = settings.data_dir.resolve()
         self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self.uploads = self.root / "uploads"  # <job>.<the process that is receiving it>
+        self.uploads = self.root / UPLOADS  # <job>.<the process that is receiving it>
         self.attempts = self.root / "attempts"  # <job>.<attempt>/
         self._reserve = [self.root / f".reserve-{number}" for number in range(RESERVE_PIECES)]
-        for name in ("uploads", "attempts", *([] if settings.storage_url else RESULTS)):
+        for name in (UPLOADS, "attempts", *([] if settings.storage_url else RESULTS)):
             (self.root / name).mkdir(mode=0o700, exist_ok=True)
         self.spend_reserve()
         self.fill_reserve()
@@ -34,8 +35,8 @@ class DataFolder:
     def attempt_folder(self, job_id: str, attempt: str) -> Path:
         return self.attempts / f"{job_id}.{attempt}"
 
-    def erase_video(self, job_id: str) -> None:
-        for path in (*self.uploads.glob(f"{job_id}.*"), *self.attempts.glob(f"{job_id}.*")):
+    def erase_attempts(self, job_id: str) -> None:
+        for path in self.attempts.glob(f"{job_id}.*"):
             remove(path)
 
     def free_bytes(self) -> int:

@@ -2,11 +2,14 @@
 
 import re
 from contextlib import suppress
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from fracas.errors import SettingsError
-from fracas.storage.folder import RESULTS
+from fracas.storage.database import Database
+from fracas.storage.folder import RESULTS, UPLOADS
+from fracas.storage.migrate import migrating
 from fracas.storage.shelves import Shelf
 from fracas.storage.tables import IdentityRow, JobRow
 
@@ -14,13 +17,35 @@ MARKER = "database-id"
 ANY = "any"  # pairs the folder with the next database that it meets
 
 
-def check_pairing(connection: sa.Connection, shelf: Shelf) -> str:
-    """Returns the database's identity."""
-    identity = connection.scalars(sa.select(IdentityRow.id)).one()
-    marked = None
+class _Contents(NamedTuple):
+    marker: str | None
+    owners: set[str]  # of its files, if it has no marker
+
+
+def migrate_paired(database: Database, shelf: Shelf) -> str:
+    """Migrates the database only if it is the shelf's own. Returns its identity."""
+    contents = _contents(shelf)  # first, since the migration holds a lock
+    while True:
+        try:
+            with migrating(database) as connection:
+                return _checked_identity(connection, contents, shelf)
+        except SettingsError:
+            before, contents = contents, _contents(shelf)
+            if contents == before:  # else another machine has paired them meanwhile
+                raise
+
+
+def _contents(shelf: Shelf) -> _Contents:
     with suppress(FileNotFoundError), shelf.open(MARKER) as file:
-        marked = file.read().decode(errors="replace").strip()
-    if not (marked in (identity, ANY) if marked else _files_agree(connection, shelf)):
+        if marker := file.read().decode(errors="replace").strip():
+            return _Contents(marker, set())
+    names = (name for folder in (UPLOADS, *RESULTS) for name in shelf.listing(f"{folder}/"))
+    return _Contents(None, {match[1] for name in names if (match := re.search(r"/([0-9a-f]{32})\.", name))})
+
+
+def _checked_identity(connection: sa.Connection, contents: _Contents, shelf: Shelf) -> str:
+    identity = connection.scalars(sa.select(IdentityRow.id)).one()
+    if not (contents.marker in (identity, ANY) if contents.marker else _files_agree(connection, contents.owners)):
         raise SettingsError(
             f"The storage at {shelf.where('')} does not belong to this database. Set FRACAS_DATABASE_URL and "
             "FRACAS_DATA_DIR (or FRACAS_STORAGE_URL) as they were before. If one of the two is lost for good, write "
@@ -29,10 +54,9 @@ def check_pairing(connection: sa.Connection, shelf: Shelf) -> str:
     return identity
 
 
-def _files_agree(connection: sa.Connection, shelf: Shelf) -> bool:
+def _files_agree(connection: sa.Connection, owners: set[str]) -> bool:
     """For a new folder, or one of release 0.1.0."""
-    names = (name for folder in ("uploads", *RESULTS) for name in shelf.listing(f"{folder}/"))
-    if owners := {match[1] for name in names if (match := re.search(r"/([0-9a-f]{32})\.", name))}:
+    if owners:
         return not owners.isdisjoint(connection.scalars(sa.select(JobRow.id)))
     with_files = (JobRow.status == "succeeded") | ((JobRow.source_kind == "upload") & JobRow.finished_at.is_(None))
     return not connection.scalar(sa.select(sa.exists().where(with_files)))

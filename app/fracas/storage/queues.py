@@ -2,6 +2,7 @@
 
 import uuid
 
+import sqlalchemy as sa
 from dbos import DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions, WorkflowStatus
 from sqlalchemy.orm import Session
 
@@ -17,10 +18,12 @@ ENDED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 
 
 class Queues:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, schema: str | None) -> None:
+        self.schema = schema
         self._client = DBOSClient(
             system_database_url=database.url,
             system_database_engine=database.engine,
+            dbos_system_schema=schema,
             serializer=DBOSPortableJSONSerializer(),
             application_name=APPLICATION,
             retry_connection_errors=False,
@@ -45,6 +48,10 @@ class Queues:
             options["delay_seconds"] = delay
         self._client.enqueue_in_transaction(session.connection(), options, argument)
         return options["workflow_id"]
+
+    def lacks(self, workflow_id: sa.SQLColumnExpression[str | None]) -> sa.ColumnElement[bool]:
+        workflows = sa.table("workflow_status", sa.column("workflow_uuid"), schema=self.schema)
+        return ~sa.exists().where(workflows.c.workflow_uuid == workflow_id)
 
     def busy_workers(self) -> set[str]:
         return {workflow.executor_id for workflow in self._list(["PENDING"]) if workflow.executor_id}

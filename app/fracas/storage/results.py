@@ -44,8 +44,3 @@ class Results:
             archive = zipfile.ZipFile(file)
             return {int(name.removesuffix(".jpg")): archive.read(name) for name in archive.namelist()}
         return {}
-
-    def erase(self, video_id: str, *, keep_likeness: bool) -> None:
-        for kind in RESULTS:
-            if not (keep_likeness and kind == "likeness"):
-                self._shelf.remove(self.file(kind, video_id).name)

@@ -1,20 +1,30 @@
 """Where the files lie that all processes need: in the data folder, or in a bucket."""
 
 import errno
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext, suppress
+from functools import cache
 from pathlib import Path
-from typing import BinaryIO, Protocol, cast
+from typing import TYPE_CHECKING, BinaryIO, Protocol, TypeVar, cast
 
-from fracas.errors import BucketAwayError, DownloadError, DownloadRefusedError, NotThereError, UnavailableError
+from prometheus_client import Counter
+
+from fracas.errors import AccessDeniedError, BucketAwayError, DownloadError, DownloadRefusedError, NotThereError
 from fracas.files import write_atomically
 from fracas.media.file import MediaFile, open_file
-from fracas.network.buckets import CAUSES, Location, named_failures, parse_s3, s3_client
+from fracas.network.buckets import Location, parse_s3
 from fracas.network.objects import ObjectReader, open_object
+from fracas.network.s3 import FOR_CLIENTS, S3, Patience
 from fracas.settings import Settings
+from fracas.storage.breaker import Breaker
 from fracas.storage.folder import remove
 
+if TYPE_CHECKING:
+    from types_boto3_s3 import S3Client
+
+T = TypeVar("T")
 SMALL_BLOCK_BYTES = 2**18  # most reads are of one member of a zip
+STORAGE_FAILURES = Counter("fracas_storage_failures", "Calls that the storage bucket refused or did not answer.")
 
 
 class Shelf(Protocol):
@@ -35,9 +45,14 @@ class Shelf(Protocol):
     def listing(self, prefix: str) -> dict[str, float]:
         """The names that begin so, with the time at which each was written."""
 
+    def check_answers(self) -> None:
+        """Raises BucketAwayError if it hangs."""
+
 
 def shelf_of(settings: Settings) -> Shelf:
-    return _Bucket(settings.storage_url, settings) if settings.storage_url else _Folder(settings.data_dir.resolve())
+    if settings.storage_url:
+        return _bucket(settings.storage_url, Patience.for_videos(settings))
+    return _Folder(settings.data_dir.resolve())
 
 
 class _Folder:
@@ -69,49 +84,85 @@ class _Folder:
                 found[str(path.relative_to(self._root))] = path.stat().st_mtime
         return found
 
+    def check_answers(self) -> None:
+        pass
+
+
+class _OwnS3(S3):
+    """Whatever keeps Fracas from its own bucket is an outage: it passes or the operator mends it, and jobs wait."""
+
+    def __init__(self, patience: Patience, guard: Callable[[], AbstractContextManager[None]]) -> None:
+        super().__init__(patience)
+        self._guard = guard
+
+    def call(self, location: Location, request: "Callable[[S3Client], T]", *, opening: bool = False) -> T:
+        with self._guard():
+            try:
+                return super().call(location, request, opening=opening)
+            except (DownloadError, DownloadRefusedError) as error:
+                if isinstance(error, NotThereError) and not isinstance(error, AccessDeniedError):
+                    raise
+                STORAGE_FAILURES.inc()
+                raise BucketAwayError(f"The storage at FRACAS_STORAGE_URL is unavailable. {error}") from None
+
 
 class _Bucket:
-    def __init__(self, url: str, settings: Settings) -> None:
+    def __init__(self, url: str, for_videos: Patience) -> None:
         self._bucket, folder = parse_s3(url)
-        self._prefix, self._settings = f"{folder.rstrip('/')}/" if folder.strip("/") else "", settings
+        self._prefix = f"{folder.rstrip('/')}/" if folder.strip("/") else ""
+        self._breaker = Breaker(lambda: self._probe(_OwnS3(FOR_CLIENTS, nullcontext)))
+        self._brief, self._patient = (_OwnS3(each, self._breaker.guarding) for each in (FOR_CLIENTS, for_videos))
+
+    def _at(self, name: str) -> Location:
+        return Location(self._bucket, self._prefix + name)
 
     def where(self, name: str) -> str:
-        return f"s3://{self._bucket}/{self._prefix}{name}"
-
-    @contextmanager
-    def _using(self, name: str) -> Iterator[Location]:
-        try:
-            with named_failures(location := Location(self._bucket, self._prefix + name)):
-                yield location
-        except DownloadError as error:
-            raise BucketAwayError(f"{error} Try again shortly.") from None
-        except DownloadRefusedError as error:
-            if isinstance(error, NotThereError) and error.cause != CAUSES["AccessDenied"]:
-                raise FileNotFoundError(errno.ENOENT, "There is no such object", self.where(name)) from None
-            raise UnavailableError(f"{error} Check FRACAS_STORAGE_URL.") from None
+        return str(self._at(name))
 
     def move_in(self, path: Path, name: str) -> None:
-        with path.open("rb") as file, self._using(name) as (bucket, key):
-            s3_client(self._settings).upload_fileobj(file, bucket, key)
+        def upload(client: "S3Client") -> None:
+            with path.open("rb") as file:
+                client.upload_fileobj(file, *self._at(name))
+
+        self._patient.call(self._at(name), upload, opening=True)
         remove(path)
 
     def write(self, name: str, content: bytes) -> None:
-        with self._using(name) as (bucket, key):
-            s3_client(self._settings).put_object(Bucket=bucket, Key=key, Body=content)
+        at = self._at(name)
+        self._patient.call(
+            at, lambda client: client.put_object(Bucket=at.bucket, Key=at.key, Body=content), opening=True
+        )
 
     def open(self, name: str) -> BinaryIO:
-        with self._using(name) as location:
-            return cast(BinaryIO, ObjectReader(location, self._settings, SMALL_BLOCK_BYTES))
+        try:
+            return cast(BinaryIO, ObjectReader(self._at(name), self._brief, SMALL_BLOCK_BYTES))
+        except NotThereError:
+            raise FileNotFoundError(errno.ENOENT, "There is no such object", self.where(name)) from None
 
     def open_video(self, name: str) -> AbstractContextManager[MediaFile]:
-        return open_object(Location(self._bucket, self._prefix + name), self._settings)
+        return open_object(self._at(name), self._patient)
 
     def remove(self, name: str) -> None:
-        with suppress(FileNotFoundError), self._using(name) as (bucket, key):
-            s3_client(self._settings).delete_object(Bucket=bucket, Key=key)
+        at = self._at(name)
+        with suppress(NotThereError):
+            self._brief.call(at, lambda client: client.delete_object(Bucket=at.bucket, Key=at.key))
 
     def listing(self, prefix: str) -> dict[str, float]:
-        with self._using(prefix) as (bucket, key):
-            pages = s3_client(self._settings).get_paginator("list_objects_v2").paginate(Bucket=bucket, Prefix=key)
-            objects = [each for page in pages for each in page.get("Contents", [])]
-        return {each["Key"].removeprefix(self._prefix): each["LastModified"].timestamp() for each in objects}
+        def list_all(client: "S3Client") -> dict[str, float]:
+            pages = client.get_paginator("list_objects_v2").paginate(Bucket=self._bucket, Prefix=self._prefix + prefix)
+            objects = (each for page in pages for each in page.get("Contents", []))
+            return {each["Key"].removeprefix(self._prefix): each["LastModified"].timestamp() for each in objects}
+
+        return self._brief.call(self._at(prefix), list_all)
+
+    def check_answers(self) -> None:
+        with suppress(BucketAwayError):  # a quick refusal is for the caller's own call to meet
+            self._probe(self._brief)
+        self._breaker.check()
+
+    def _probe(self, s3: S3) -> None:
+        at = self._at("")
+        s3.call(at, lambda client: client.list_objects_v2(Bucket=at.bucket, Prefix=at.key, MaxKeys=1))
+
+
+_bucket = cache(_Bucket)  # so that a process has one breaker for it

@@ -77,6 +77,14 @@ class JobRow(Row):
         return self.rescores or self.position
 
 
+ACTIVE = ("queued", "running")
+KEEPS_UPLOAD = (
+    (JobRow.source_kind == "upload")
+    & JobRow.rescores.is_(None)
+    & (JobRow.status.in_(ACTIVE) | ((JobRow.status == "failed") & JobRow.error["retryable"].as_boolean()))
+)
+
+
 class ReportRow(Row):
     __tablename__ = "fracas_reports"
     job_id: Mapped[str] = mapped_column(sa.ForeignKey(JobRow.id, ondelete="CASCADE"), primary_key=True)
@@ -163,8 +171,11 @@ class WebhookRow(Row):
 
 class ErasureRow(Row):
     __tablename__ = "fracas_erasures"
-    video_id: Mapped[str] = mapped_column(primary_key=True)
-    keep_likeness: Mapped[bool]
+    __table_args__ = ({"sqlite_autoincrement": True},)  # orders are struck off by position, so none may be used twice
+    position: Mapped[int] = mapped_column(Position, primary_key=True)
+    kind: Mapped[str]  # the file's folder
+    owner_id: Mapped[str]  # a video; of an upload, a job
+    waits_for: Mapped[str | None]  # a title or a process that must be gone first
 
 
 class ProcessRow(Row):

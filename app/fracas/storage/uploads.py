@@ -3,7 +3,7 @@
 from contextlib import AbstractContextManager
 from pathlib import Path
 
-from fracas.errors import UploadLostError
+from fracas.errors import UploadGoneError, UploadLostError
 from fracas.media.file import MediaFile
 from fracas.storage.shelves import Shelf
 
@@ -21,7 +21,7 @@ def accept_upload(shelf: Shelf, arriving: Path) -> None:
 def open_upload(shelf: Shelf, job_id: str) -> AbstractContextManager[MediaFile]:
     for name in shelf.listing(f"uploads/{job_id}."):
         return shelf.open_video(name)
-    raise UploadLostError("The upload is no longer stored. Send it again.")
+    raise UploadGoneError("The upload is no longer stored. Send it again.")
 
 
 def erase_upload(shelf: Shelf, job_id: str) -> None:

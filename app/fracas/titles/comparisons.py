@@ -1,6 +1,7 @@
 """The comparisons table: where two videos of a title show different pictures."""
 
 from contextlib import suppress
+from functools import partial
 
 import cv2
 import numpy as np
@@ -12,6 +13,7 @@ from fracas.errors import MeasurementsError
 from fracas.media.spans import Span, merge, subtract
 from fracas.signals.likeness import Likeness, differences, dots, tolerance
 from fracas.signals.measurements import load_measurements
+from fracas.storage.database import fetched
 from fracas.storage.results import Results
 from fracas.storage.tables import ComparisonRow, JobRow
 from fracas.titles.reports import load_report
@@ -34,18 +36,26 @@ def compare(
     session: Session, results: Results, job: JobRow, other_id: str, other_job: JobRow | None
 ) -> list[Span] | None:
     """A succeeded job's video with another, whose job may be gone. None if too little is left of them."""
+    pair = job.video_id, other_id
+    found = fetched(session, pair, lambda: _by_likeness(results, *pair))
+    return _by_shots(session, results, job, other_job) if found is None and other_job else found
+
+
+def _by_likeness(results: Results, *video_ids: str) -> list[Span] | None:
     with suppress(MeasurementsError):
-        first, second = (load_measurements(results.file("likeness", each)) for each in (job.video_id, other_id))
+        first, second = (load_measurements(results.file("likeness", each)) for each in video_ids)
         if first.editions == second.editions:
             return differences(first.tracks[Likeness.name], second.tracks[Likeness.name])
-    return _by_shots(session, results, job, other_job) if other_job else None
+    return None
 
 
 def _by_shots(session: Session, results: Results, *jobs: JobRow) -> list[Span]:
     """Release 0.1.0 kept no likeness. A shot counts as the same if its cuts and its thumbnail are."""
+    our_stills, their_stills = (
+        fetched(session, job.video_id, partial(results.thumbnails, job.video_id)) for job in jobs
+    )
     reports = [load_report(session, job.id) for job in jobs]
     ours, theirs = (sorted(report.shots, key=lambda shot: shot.index) for report in reports)
-    our_stills, their_stills = (results.thumbnails(job.video_id) for job in jobs)
     starts, ends = np.array([(shot.start, shot.end) for shot in theirs]).T
     same = []
     for shot, index in zip(ours, holders(starts, ends, np.array([(s.start + s.end) / 2 for s in ours])), strict=True):

@@ -106,9 +106,7 @@ class Dossier:
 
     def case(self) -> Case:
         standing = self.applied()
-        findings = (
-            load_analysis(self.session, self.in_force.id).findings(rulings_of(standing)) if self.in_force else None
-        )
+        findings = load_analysis(self.session, self.in_force).findings(rulings_of(standing)) if self.in_force else None
         unapplied, holding = self.unapplied(), self.sign_offs_that_hold()
         sign_off = next(reversed(holding or self.sign_offs), None)
         return Case(

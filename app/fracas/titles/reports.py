@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from fracas.analysis.outline import Outline, Scored
 from fracas.analysis.report import Gap, ModelInfo, Report, Video
 from fracas.errors import NotFoundError
-from fracas.storage.tables import ReportRow
+from fracas.storage.tables import JobRow, ReportRow
 from fracas.titles.findings import Analysis
 
 CACHED_ANALYSES = 256  # of about 60 kB a film hour
@@ -35,9 +35,10 @@ def load_report(session: Session, job_id: str) -> Report:
     return Report.model_validate_json(_text(session, job_id))
 
 
-@cached(LRUCache(CACHED_ANALYSES), key=lambda _, job_id: job_id, lock=threading.Lock())
-def load_analysis(session: Session, job_id: str) -> Analysis:
-    brief = _Brief.model_validate_json(_text(session, job_id))
+@cached(LRUCache(CACHED_ANALYSES), key=lambda _, job: (job.id, job.finished_at), lock=threading.Lock())
+def load_analysis(session: Session, job: JobRow) -> Analysis:
+    """Kept by the time too, since a transaction that was rolled back may have read another attempt's."""
+    brief = _Brief.model_validate_json(_text(session, job.id))
     return Analysis(Outline.of(brief.windows), brief.gaps, brief.model.thresholds, brief.video.duration, brief.top_shot)
 
 

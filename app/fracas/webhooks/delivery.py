@@ -11,7 +11,7 @@ from standardwebhooks import Webhook
 
 from fracas.errors import FracasError
 from fracas.network.addresses import parse_url
-from fracas.network.outbound import Outbound, retry_after
+from fracas.network.outbound import CONNECTION_ERRORS, Outbound, retry_after
 from fracas.settings import Settings
 from fracas.storage.tables import WebhookRow
 from fracas.webhooks.outbox import Failure, Outbox
@@ -40,7 +40,7 @@ def _attempt(message: WebhookRow, settings: Settings) -> Failure | None:
         return Failure(str(error))
     except TimeoutError:
         return Failure(f"The receiver did not answer within {settings.stall_seconds / 2:g} s.")
-    except httpx.HTTPError as error:
+    except CONNECTION_ERRORS as error:
         return Failure(f"The receiver could not be reached ({type(error).__name__}).")
     except Exception:
         log.exception("a webhook could not be sent")

@@ -108,6 +108,11 @@ class Outbox:
                 row.url = None  # it may hold a credential
             return row.status
 
+    def requeue_stranded(self, session: Session) -> None:
+        stranded = WebhookRow.status == "pending", self._storage.queues.lacks(WebhookRow.workflow_id)
+        for row in session.scalars(sa.select(WebhookRow).where(*stranded).with_for_update()).all():
+            self._queue(session, row)
+
     def requeue(self, session: Session, ended_workflows: list[str]) -> None:
         for row in session.scalars(_held_by(ended_workflows).with_for_update()):
             self._queue(session, row)

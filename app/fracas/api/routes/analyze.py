@@ -20,10 +20,11 @@ from fracas.api.service import Running, Service
 from fracas.api.submission import VideoOptions, request_body, submit
 from fracas.errors import ConflictError, OutageError, UnavailableError
 from fracas.exports.formats import View
-from fracas.jobs.job import ACTIVE, Job
+from fracas.jobs.job import Job
 from fracas.jobs.queries import get_job
-from fracas.jobs.repeating import despite_outages
 from fracas.jobs.reviews import job_report
+from fracas.storage.breaker import despite_outages
+from fracas.storage.tables import ACTIVE
 from fracas.titles.decisions import with_decisions
 
 router = APIRouter(tags=["analysis"])

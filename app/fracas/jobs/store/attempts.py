@@ -2,7 +2,7 @@
 
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from fracas.jobs.store.jobs import JobStore
 from fracas.jobs.store.locks import IS_ACTIVE, locked_job, locked_with_title
 from fracas.problem import Problem
 from fracas.storage.erasures import order_erasure
+from fracas.storage.folder import RESULTS
 from fracas.storage.queues import JOB_QUEUE
 from fracas.storage.tables import JobRow, TitleRow
 
@@ -38,15 +39,12 @@ class Attempts:
             return row
 
     @contextmanager
-    def _holding(self, claim: JobRow) -> Iterator[tuple[Session, JobRow, TitleRow | None]]:
+    def _holding(self, claim: JobRow) -> Iterator[tuple[Session, JobRow]]:
         with self._database.writing() as session:
-            title, row = locked_with_title(session, claim.id, JobRow.attempt == claim.attempt)
-            if row is None:
-                raise DisplacedError
-            yield session, row, title
+            yield session, _held(session, claim)[0]
 
     def report_progress(self, claim: JobRow, share: float) -> None:
-        with self._holding(claim) as (_, row, _):
+        with self._holding(claim) as (_, row):
             row.progress = round(share, 3)
 
     def hand_back(self, worker: str) -> None:
@@ -58,7 +56,7 @@ class Attempts:
 
     def move_to_job_queue(self, claim: JobRow) -> bool:
         """Take a job that no client waits for any more out of the slot for those that do."""
-        with self._holding(claim) as (session, row, _):
+        with self._holding(claim) as (session, row):
             if row.waiter is None:
                 _release(row)
                 row.queue = JOB_QUEUE
@@ -66,7 +64,7 @@ class Attempts:
             return row.waiter is None
 
     def postpone(self, claim: JobRow, seconds: float) -> None:
-        with self._holding(claim) as (session, row, _):
+        with self._holding(claim) as (session, row):
             _release(row)
             row.postponements, row.retry_at = row.postponements + 1, time.time() + seconds
             self._jobs.queue(session, row, seconds)
@@ -79,21 +77,35 @@ class Attempts:
     def succeed(self, claim: JobRow, result: Result, attempt_folder: Path) -> None:
         self.report_progress(claim, 0.99)  # a displaced attempt must not write over its successor's files
         self._jobs.storage.results.keep(claim.video_id, attempt_folder)
-        try:
-            with self._holding(claim) as (session, row, title):
-                self._jobs.publish(session, row, title, result)
-        except DisplacedError:
-            if needs_video(claim):
-                with self._database.writing() as session:
-                    order_erasure(session, claim.video_id)
-            raise
-        self._jobs.after_end(row)
+        self._end(claim, lambda session, row, title: self._jobs.publish(session, row, title, result))
 
     def fail(self, claim: JobRow, error: FracasError) -> None:
-        with self._holding(claim) as (session, row, title):
+        def record(session: Session, row: JobRow, title: TitleRow | None) -> None:
             row.error = Problem.of(error).model_dump()
             self._jobs.end(session, row, title, "failed")
-        self._jobs.after_end(row)
+
+        self._end(claim, record)
+
+    def _end(self, claim: JobRow, record: Callable[[Session, JobRow, TitleRow | None], None]) -> None:
+        def end(session: Session) -> JobRow:
+            row, title = _held(session, claim)
+            record(session, row, title)
+            return row
+
+        self._jobs.after_end(self._database.write(end))
+
+    def abandon(self, claim: JobRow) -> None:
+        """A displaced attempt may have stored results after its job's were erased."""
+        if needs_video(claim):
+            with self._database.writing() as session:
+                order_erasure(session, RESULTS, claim.video_id)
+
+
+def _held(session: Session, claim: JobRow) -> tuple[JobRow, TitleRow | None]:
+    title, row = locked_with_title(session, claim.id, JobRow.attempt == claim.attempt)
+    if row is None:
+        raise DisplacedError
+    return row, title
 
 
 def _release(row: JobRow) -> None:

@@ -9,14 +9,15 @@ from sqlalchemy.orm import Session
 from fracas.errors import ConflictError, NotFoundError
 from fracas.jobs import metrics
 from fracas.jobs.analysis_process import Result
-from fracas.jobs.job import ACTIVE, NO_SUCH_JOB, Job, NewJob, needs_video
+from fracas.jobs.job import NO_SUCH_JOB, Job, NewJob, needs_video
 from fracas.jobs.queries import get_job
 from fracas.jobs.store.locks import IS_ACTIVE, locked_job, locked_with_title
 from fracas.network.credentials import may_hold_credentials
 from fracas.storage import Storage
 from fracas.storage.erasures import erase_ordered, order_erasure
+from fracas.storage.folder import LIKENESS, RESULTS, UPLOADS
 from fracas.storage.queues import JOB_QUEUE
-from fracas.storage.tables import JobRow, Priority, Status, TitleRow, WebhookRow
+from fracas.storage.tables import ACTIVE, JobRow, Priority, Status, TitleRow, WebhookRow
 from fracas.titles.dossier import Dossier
 from fracas.titles.reports import load_analysis, save_report
 from fracas.titles.store import TitleStore, existing, locked_title
@@ -34,24 +35,26 @@ class JobStore:
 
     def create(self, new: NewJob, result: Result | None = None) -> Job:
         """Queued, or done already with this result. Under an idempotency key in use, returns the job that has it."""
-        row = new.row()
+
+        def add(session: Session) -> Job:
+            row, title = new.row(), self._title_for(session, new)
+            row.title_id = title.id if title else None
+            session.add(row)
+            webhook = self._subscribe(session, new.callback_url, row, title)
+            if result:
+                row.started_at = row.created_at
+                self.publish(session, row, title, result)
+            else:
+                self.queue(session, row)
+                self.settle(session, title)
+            return Job.of(row, webhook)
+
         try:
-            with self._database.writing() as session:
-                title = self._title_for(session, new)
-                row.title_id = title.id if title else None
-                session.add(row)
-                webhook = self._subscribe(session, new.callback_url, row, title)
-                if result:
-                    row.started_at = row.created_at
-                    self.publish(session, row, title, result)
-                else:
-                    self.queue(session, row)
-                    self.settle(session, title)
+            return self._database.write(add)
         except sa.exc.IntegrityError:
             if not new.idempotency_key:
                 raise
             return self._repeat(new)
-        return Job.of(row, webhook)
 
     def _title_for(self, session: Session, new: NewJob) -> TitleRow | None:
         if not new.origin:
@@ -79,11 +82,14 @@ class JobStore:
 
     def keep(self, job_id: str) -> Job:
         """Let a job that was being waited for outlive the wait, as a title of its own."""
-        with self._database.writing() as session:
+
+        def give_title(session: Session) -> None:
             if row := locked_job(session, JobRow.id == job_id):
                 title = self.titles.open(session, None)
                 row.waiter, row.title_id = None, title.id
                 self.settle(session, title)
+
+        self._database.write(give_title)
         return get_job(self.storage, job_id)
 
     def settle(self, session: Session, title: TitleRow | None) -> Title | None:
@@ -94,18 +100,21 @@ class JobStore:
         shown = self.titles.refresh(dossier)
         for job in dossier.analyses if dossier.marks else []:
             summary = shown.summary if job is dossier.in_force else None
-            summary = summary or load_analysis(session, job.id).summary(rulings_of(dossier.standing(job.video_id)))
+            summary = summary or load_analysis(session, job).summary(rulings_of(dossier.standing(job.video_id)))
             if job.summary != summary.model_dump():
                 job.summary = summary.model_dump()
                 self.outbox.correct(session, job.id, _ending(job))
         return shown
 
     def cancel(self, job_id: str) -> Job:
-        with self._database.writing() as session:
+        def end(session: Session) -> JobRow | None:
             title, row = locked_with_title(session, job_id, IS_ACTIVE)
             if row:
+                _order_late_erasure(session, row)
                 self.end(session, row, title, "cancelled")
-        if row:
+            return row
+
+        if row := self._database.write(end):
             self.after_end(row)
         job = get_job(self.storage, job_id)
         if job.status != "cancelled":
@@ -113,7 +122,7 @@ class JobStore:
         return job
 
     def retry(self, job_id: str, url: str | None, priority: Priority) -> Job:
-        with self._database.writing() as session:
+        def queue_again(session: Session) -> None:
             title, row = locked_with_title(session, job_id)
             if not title or not row:
                 raise NotFoundError(NO_SUCH_JOB)
@@ -121,6 +130,7 @@ class JobStore:
             if url and Dossier(session, title).jobs[-1].submission != row.submission:
                 raise ConflictError("The title has a later video. Send this one to /v1/jobs to put it in force.")
             if url:
+                _order_upload_erasure(session, row)
                 row.source_kind, row.source = "url", url
             if row.rescores is None:
                 row.video_id = uuid.uuid4().hex  # the source may hold another video by now
@@ -131,42 +141,58 @@ class JobStore:
             if session.get(WebhookRow, row.id) and (address := self.outbox.address(session, title.id)):
                 self.outbox.subscribe(session, row.id, address)
             self.settle(session, title)
+
+        self._database.write(queue_again)
         return get_job(self.storage, job_id)
 
     def delete(self, job_id: str) -> None:
         """With its title, if that has no other job."""
-        self._folder.spend_reserve()
-        with self._database.writing() as session:
+
+        def delete(session: Session) -> list[JobRow]:
             title, row = locked_with_title(session, job_id)
-            if row:
-                self._erase(session, title, [row])
-        self.storage.erase_video(job_id)
-        erase_ordered(self.storage)
+            return self._delete(session, title, [row]) if row else []
+
+        self._folder.spend_reserve()
+        self._erase_files(self._database.write(delete))
 
     def delete_title(self, title_id: str) -> None:
         self._folder.spend_reserve()
         with self._database.writing() as session:
             title = existing(locked_title(session, title_id))
             rows = list(session.scalars(sa.select(JobRow).where(JobRow.title_id == title_id).with_for_update()))
-            self._erase(session, title, rows)
-        for row in rows:
-            self.storage.erase_video(row.id)
-        erase_ordered(self.storage)
+            self._delete(session, title, rows)
+        self._erase_files(rows)
 
-    def _erase(self, session: Session, title: TitleRow | None, rows: list[JobRow]) -> None:
+    def _delete(self, session: Session, title: TitleRow | None, rows: list[JobRow]) -> list[JobRow]:
         for row in rows:
             session.delete(row)
             self.outbox.forget(session, row.id)
+            _order_upload_erasure(session, row)
+            _order_late_erasure(session, row)
         left = Dossier(session, title) if title else None
-        videos, reviewed = {row.video_id for row in rows}, left.reviewed_videos if left else set()
+        for video_id in {row.video_id for row in rows} - {job.video_id for job in (left.jobs if left else [])}:
+            order_erasure(session, set(RESULTS) - {LIKENESS}, video_id)
+            # It tells where reviewers' work on this video applies to the title's others.
+            holder = left.title.id if left and video_id in left.reviewed_videos else None
+            order_erasure(session, [LIKENESS], video_id, waits_for=holder)
         if left and left.jobs:
             self.settle(session, title)
-            videos -= {job.video_id for job in left.jobs}
         elif title:
             self.titles.delete(session, title)
-            videos, reviewed = videos | reviewed, set()
-        for video_id in videos:
-            order_erasure(session, video_id, keep_likeness=video_id in reviewed)
+        return rows
+
+    def _erase_files(self, rows: list[JobRow]) -> None:
+        for row in rows:
+            self._folder.erase_attempts(row.id)
+        erase_ordered(self.storage, {each for row in rows for each in (row.id, row.video_id, row.title_id) if each})
+
+    def requeue_stranded(self) -> None:
+        """Work that is in none of this installation's queues, as after those have moved to another schema."""
+        stranded = sa.select(JobRow).where(IS_ACTIVE, self.storage.queues.lacks(JobRow.workflow_id))
+        with self._database.writing() as session:
+            for row in session.scalars(stranded.order_by(JobRow.position).with_for_update()).all():
+                self.queue(session, row, max((row.retry_at or 0) - time.time(), 0))
+            self.outbox.requeue_stranded(session)
 
     def queue(self, session: Session, row: JobRow, delay: float = 0) -> None:
         row.workflow_id = self.storage.queues.add_job(session, row.id, row.queue, row.priority, delay=delay)
@@ -186,14 +212,25 @@ class JobStore:
         if row.source_kind == "url" and may_hold_credentials(row.source or "") and not may_be_retried:
             row.source = None
         if status != "succeeded" and needs_video(row):
-            order_erasure(session, row.video_id)
+            order_erasure(session, RESULTS, row.video_id)
+        _order_upload_erasure(session, row)
         self.settle(session, title)
         self.outbox.announce(session, row.id, _ending(row))
 
     def after_end(self, row: JobRow) -> None:
-        self.storage.erase_video(row.id)
-        erase_ordered(self.storage)
+        self._erase_files([row])
         metrics.JOBS.labels(row.status).inc()
+
+
+def _order_upload_erasure(session: Session, row: JobRow) -> None:
+    if row.source_kind == "upload" and row.rescores is None:
+        order_erasure(session, [UPLOADS], row.id)
+
+
+def _order_late_erasure(session: Session, row: JobRow) -> None:
+    """A worker that is storing results erases them when it finds its job gone. This is for one that dies first."""
+    if row.status == "running" and needs_video(row):
+        order_erasure(session, RESULTS, row.video_id, waits_for=row.worker)
 
 
 def _check_retry(row: JobRow, url: str | None) -> None:
@@ -201,7 +238,8 @@ def _check_retry(row: JobRow, url: str | None) -> None:
         raise ConflictError(f"Only a failed or cancelled job can be retried, and this one's status is {row.status}.")
     if url and row.rescores is not None:
         raise ConflictError("A re-score takes no `url`. Send the video to /v1/jobs with the title's reference.")
-    if needs_video(row) and not (url or row.source):
+    has_upload = row.source_kind == "upload" and row.error and row.error["retryable"]
+    if needs_video(row) and not (url or row.source or has_upload):
         gone = "The upload was erased" if row.source_kind == "upload" else "Its URL was forgotten"
         raise ConflictError(f"{gone} when the job ended. Give a `url`, or send the video again.")
 

@@ -3,8 +3,7 @@
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from fracas.jobs.job import ACTIVE
-from fracas.storage.tables import JobRow, TitleRow
+from fracas.storage.tables import ACTIVE, JobRow, TitleRow
 from fracas.titles.store import locked_title
 
 IS_ACTIVE = JobRow.status.in_(ACTIVE)

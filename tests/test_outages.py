@@ -67,6 +67,13 @@ def test_a_finished_analysis_outlasts_every_refusal_of_its_bucket(bucket, start,
             eventually(lambda: bucket.struck > 1)
         assert server.ended(job_id)["status"] == "succeeded"
     assert sum(line["message"] == "job started" for line in server.log()) == len(refusals)
+    assert any("ExpiredToken" in line.get("detail", "") for line in server.log())
+
+    with bucket.failing(s3_error(403, "AccessDenied"), only=rb"DELETE \S+/thumbnails/"):
+        for job in server.http.get("/v1/jobs").json()["jobs"]:
+            server.http.delete(f"/v1/jobs/{job['id']}")
+        assert {key.split("/")[1] for key in bucket.stored()} == {"thumbnails"}
+    eventually(lambda: not bucket.stored())
 
 
 def test_a_bucket_that_hangs_holds_up_only_the_calls_that_need_it(bucket, start, calm, tiny):

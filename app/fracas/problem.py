@@ -19,6 +19,7 @@ class Problem(BaseModel):
     @classmethod
     def named(cls, code: str, status: int, detail: str, retryable: bool = False) -> "Problem":
         title = code.replace("-", " ").capitalize()
+        detail = detail.encode(errors="replace").decode()  # it may quote half a surrogate pair
         return cls(type=PROBLEM_PREFIX + code, title=title, status=status, detail=detail, retryable=retryable)
 
     @classmethod

@@ -1,6 +1,7 @@
 """Every worker's round: take over from the dead, and remove what nobody owns any more."""
 
 import time
+from collections.abc import Container
 
 import sqlalchemy as sa
 from dbos import DBOS
@@ -16,13 +17,16 @@ BATCH = 500
 
 
 class Janitor:
-    def __init__(self, jobs: JobStore) -> None:
-        self._jobs = jobs
+    def __init__(self, jobs: JobStore, worker_id: str, running: Container[str]) -> None:
+        """`running` has the workflows that this worker is running just now."""
+        self._jobs, self._worker_id, self._running = jobs, worker_id, running
+        self._idle_since: dict[str, float] = {}
         self._storage = jobs.storage
 
     def do_round(self) -> None:
-        self._recover_workflows()
-        self._retire_workflows()
+        pending = self._storage.queues.pending()
+        self._recover_workflows(set(pending.values()))
+        self._retire_workflows(self._storage.queues.ended(BATCH) + self._dropped(pending))
         self._delete_unwanted_jobs()
         catch_up(self._jobs)
         self._storage.database.flush()
@@ -32,14 +36,24 @@ class Janitor:
         with self._storage.database.reading() as session:
             return set(session.scalars(LIVING))
 
-    def _recover_workflows(self) -> None:
-        if dead := self._storage.queues.busy_workers() - self._living():
+    def _dropped(self, pending: dict[str, str]) -> list[str]:
+        """Our own that nothing runs, since DBOS could not record their start or end."""
+        now, idle = time.monotonic(), (each for each, worker in pending.items() if worker == self._worker_id)
+        self._idle_since = {each: self._idle_since.get(each, now) for each in idle if each not in self._running}
+        return [
+            each
+            for each, since in self._idle_since.items()
+            if now - since > self._storage.settings.worker_timeout_seconds
+        ]
+
+    def _recover_workflows(self, busy_workers: set[str]) -> None:
+        if dead := busy_workers - self._living():
             with named_outages():
                 DBOS.recover_workflows(sorted(dead))
 
-    def _retire_workflows(self) -> None:
+    def _retire_workflows(self, ended: list[str]) -> None:
         """A workflow can end before its work does: when a frozen worker wakes and displaces its successor."""
-        if ended := self._storage.queues.ended(BATCH):
+        if ended:
             with self._storage.database.writing() as session:
                 Attempts(self._jobs).requeue(session, ended)
                 self._jobs.outbox.requeue(session, ended)

@@ -3,6 +3,8 @@
 import math
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from dbos import DBOS, DBOSPortableJSONSerializer
 
@@ -31,6 +33,7 @@ class Worker:
     def __init__(self, jobs: JobStore, process_id: str, default_model: str) -> None:
         self._jobs = jobs
         self.id = process_id
+        self._running: set[str] = set()  # workflows
         self._closes_at = math.inf  # on the monotonic clock
         self._runners = {queue: Runner(jobs, process_id) for queue in (queues.JOB_QUEUE, queues.WAITED_QUEUE)}
         for runner in self._runners.values():
@@ -38,7 +41,7 @@ class Worker:
         self._launch()
         settings = jobs.storage.settings
         self._chores = [
-            Repeater(Janitor(jobs).do_round, round_seconds(settings)),
+            Repeater(Janitor(jobs, process_id, self._running).do_round, round_seconds(settings)),
             Repeater(lambda: erase_ordered(jobs.storage), round_seconds(settings)),
             Repeater(lambda: sweep_shelf(jobs.storage), SWEEP_SECONDS),
         ]
@@ -62,17 +65,14 @@ class Worker:
 
         @DBOS.step()
         def attempt_job(job_id: str) -> None:
-            if job := despite_outages(lambda: job_row(self._jobs.storage, job_id)):
-                with log_context(job_id=job_id):
-                    self._runners[job.queue].run(DBOS.workflow_id or "")
-            self._halt_if_closing()
+            with self._step(job_id) as workflow_id:
+                if job := despite_outages(lambda: job_row(self._jobs.storage, job_id)):
+                    self._runners[job.queue].run(workflow_id)
 
         @DBOS.step()
         def attempt_webhook(subject_id: str) -> None:
-            outbox, settings = self._jobs.outbox, self._jobs.storage.settings
-            with log_context(job_id=subject_id):
-                despite_outages(lambda: deliver(outbox, DBOS.workflow_id or "", settings))
-            self._halt_if_closing()
+            with self._step(subject_id) as workflow_id:
+                despite_outages(lambda: deliver(self._jobs.outbox, workflow_id, self._jobs.storage.settings))
 
         # The job's own row counts attempts, since DBOS would count a hand-back as one.
         @DBOS.workflow(name=queues.RUN_JOB, max_recovery_attempts=None)
@@ -93,8 +93,15 @@ class Worker:
             polling_interval_sec=0.5,
         )
 
-    def _halt_if_closing(self) -> None:
-        """Once DBOS is closed it cannot record a step's end. The workflow stays pending, for the next worker."""
+    @contextmanager
+    def _step(self, job_id: str) -> Iterator[str]:
+        self._running.add(workflow_id := DBOS.workflow_id or "")
+        try:
+            with log_context(job_id=job_id):
+                yield workflow_id
+        finally:
+            self._running.discard(workflow_id)
+        # Once DBOS is closed it cannot record a step's end. The workflow stays pending, for the next worker.
         if time.monotonic() > self._closes_at - RECORDING_SECONDS:
             threading.Event().wait()
 

@@ -29,17 +29,18 @@ def erase_ordered(storage: Storage, ids: Collection[str] | None = None) -> None:
     """The orders that name these ids, or else the oldest. What an outage leaves, a worker takes later."""
     due = sa.select(ErasureRow, IS_IN_USE).where(IS_DUE).order_by(ErasureRow.position)
     due = due.limit(BATCH) if ids is None else due.where(ErasureRow.owner_id.in_(ids) | ErasureRow.waits_for.in_(ids))
-    done = []
     with suppress(OutageError):
         with storage.database.reading() as session:
             orders = session.execute(due).all()
+        done = []
         for order, is_in_use in orders:
-            if not is_in_use:
-                _erase(storage, order)
-            done.append(order.position)
-    if done:
-        with suppress(OutageError), storage.database.writing() as session:
-            session.execute(sa.delete(ErasureRow).where(ErasureRow.position.in_(done)))
+            with suppress(OutageError):  # one file that may not be deleted must not keep the others
+                if not is_in_use:
+                    _erase(storage, order)
+                done.append(order.position)
+        if done:
+            with storage.database.writing() as session:
+                session.execute(sa.delete(ErasureRow).where(ErasureRow.position.in_(done)))
 
 
 def _erase(storage: Storage, order: ErasureRow) -> None:

@@ -53,8 +53,9 @@ class Queues:
         workflows = sa.table("workflow_status", sa.column("workflow_uuid"), schema=self.schema)
         return ~sa.exists().where(workflows.c.workflow_uuid == workflow_id)
 
-    def busy_workers(self) -> set[str]:
-        return {workflow.executor_id for workflow in self._list(["PENDING"]) if workflow.executor_id}
+    def pending(self) -> dict[str, str]:
+        """The worker of each workflow that has been taken from its queue."""
+        return {each.workflow_id: each.executor_id for each in self._list(["PENDING"]) if each.executor_id}
 
     def ended(self, limit: int) -> list[str]:
         return [workflow.workflow_id for workflow in self._list(ENDED, limit)]

@@ -1,12 +1,15 @@
 """Where the files lie that all processes need: in the data folder, or in a bucket."""
 
 import errno
+import logging
+import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, Protocol, TypeVar, cast
 
+from cachetools import TTLCache, cached
 from prometheus_client import Counter
 
 from fracas.errors import AccessDeniedError, BucketAwayError, DownloadError, DownloadRefusedError, NotThereError
@@ -25,6 +28,10 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 SMALL_BLOCK_BYTES = 2**18  # most reads are of one member of a zip
 STORAGE_FAILURES = Counter("fracas_storage_failures", "Calls that the storage bucket refused or did not answer.")
+LOG_SECONDS = 10
+ONE_REQUEST_BYTES = 2**23  # boto3 sends a larger file in parts
+
+log = logging.getLogger(__name__)
 
 
 class Shelf(Protocol):
@@ -32,7 +39,8 @@ class Shelf(Protocol):
 
     def where(self, name: str) -> str: ...
 
-    def move_in(self, path: Path, name: str) -> None: ...
+    def move_in(self, path: Path, name: str, *, awaited: bool = False) -> None:
+        """`awaited` if a client waits for it."""
 
     def write(self, name: str, content: bytes) -> None: ...
 
@@ -62,7 +70,7 @@ class _Folder:
     def where(self, name: str) -> str:
         return str(self._root / name)
 
-    def move_in(self, path: Path, name: str) -> None:
+    def move_in(self, path: Path, name: str, *, awaited: bool = False) -> None:
         path.replace(self._root / name)
 
     def write(self, name: str, content: bytes) -> None:
@@ -88,6 +96,11 @@ class _Folder:
         pass
 
 
+@cached(TTLCache(1, LOG_SECONDS), key=lambda _: None, lock=threading.Lock())
+def _log_now_and_then(error: Exception) -> None:
+    log.warning("the storage bucket cannot be used", extra={"detail": str(error)})
+
+
 class _OwnS3(S3):
     """Whatever keeps Fracas from its own bucket is an outage: it passes or the operator mends it, and jobs wait."""
 
@@ -103,6 +116,7 @@ class _OwnS3(S3):
                 if isinstance(error, NotThereError) and not isinstance(error, AccessDeniedError):
                     raise
                 STORAGE_FAILURES.inc()
+                _log_now_and_then(error)
                 raise BucketAwayError(f"The storage at FRACAS_STORAGE_URL is unavailable. {error}") from None
 
 
@@ -119,12 +133,13 @@ class _Bucket:
     def where(self, name: str) -> str:
         return str(self._at(name))
 
-    def move_in(self, path: Path, name: str) -> None:
+    def move_in(self, path: Path, name: str, *, awaited: bool = False) -> None:
         def upload(client: "S3Client") -> None:
             with path.open("rb") as file:
                 client.upload_fileobj(file, *self._at(name))
 
-        self._patient.call(self._at(name), upload, opening=True)
+        is_small = path.stat().st_size < ONE_REQUEST_BYTES
+        (self._brief if awaited and is_small else self._patient).call(self._at(name), upload, opening=True)
         remove(path)
 
     def write(self, name: str, content: bytes) -> None:

@@ -13,7 +13,7 @@ ACCEPTED = "accepted"  # release 0.1.0 left them under the name that they arrive
 def accept_upload(shelf: Shelf, arriving: Path) -> None:
     """A janitor that takes the receiving process for dead either comes first or misses the file."""
     try:
-        shelf.move_in(arriving, f"uploads/{arriving.stem}.{ACCEPTED}")
+        shelf.move_in(arriving, f"uploads/{arriving.stem}.{ACCEPTED}", awaited=True)
     except FileNotFoundError:
         raise UploadLostError("The service was held up, and dropped the upload meanwhile. Send it again.") from None
 

@@ -18,6 +18,10 @@ DATA = Path(os.environ.get("FRACAS_TEST_DATA", ROOT.parent / "shared" / "data"))
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="no sample data; set FRACAS_TEST_DATA")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--histories", type=int, default=30, help="how many the test of the review rules tries")
+
+
 def require(program, name):
     """CI installs every program, so there a missing one is a failure."""
     if not program:

@@ -84,7 +84,7 @@ def test_every_json_body_has_a_limit_and_its_errors_are_short(server, tiny):
     job = server.ended(server.submit(tiny))
     names = {f"{number:x}": 0 for number in range(40_000)}
     verdict = {"start": 0, "end": 0.1, "verdict": "violent"}
-    wrong = [names, {"x" * 400_000: 0}, {"decisions": names}, {"decisions": {"x" * 400_000: 0}}]
+    wrong = [names, {"\ud800": 0}, {"x" * 400_000: 0}, {"decisions": names}, {"decisions": {"x" * 400_000: 0}}]
     wrong += [verdict | {"seen": [{}] * 120_000}, verdict | {"seen": [names]}]
     tried = 0
     for path, calls in server.http.get("/openapi.json").json()["paths"].items():
@@ -94,7 +94,7 @@ def test_every_json_body_has_a_limit_and_its_errors_are_short(server, tiny):
                 send = partial(server.http.request, method, address, headers={"Content-Type": "application/json"})
                 for content in (bytes(500_001), iter([bytes(500_000), b" "])):
                     assert problem(send(content=content)) == (413, "too-large")
-                for answer in (send(json=body) for body in wrong):
+                for answer in (send(content=json.dumps(body, separators=",:")) for body in wrong):
                     assert (problem(answer), len(answer.content) < 1000) == ((422, "invalid-request"), True)
                 tried += 1
     assert tried >= 6

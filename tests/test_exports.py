@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fracas.analysis.outline import Ruling
+from fracas.analysis.ruling import Ruling
 from fracas.exports.formats import View, render
 from reports import any_report, report_of
 
@@ -120,3 +120,10 @@ def test_scenes_summary_and_skips_follow_verdicts_exactly(report, shares, chance
             assert skipped
         elif verdict:
             assert not skipped
+
+
+def test_the_csv_has_verdicts_on_part_of_a_shot():
+    rulings = [Ruling(0, 12, "violent"), Ruling(15, 16, "nonviolent")]
+    rows = csv.DictReader(io.StringIO(render(report_of([(10, 0.9), (10, 0.1)]), View(format="csv"), rulings)))
+    shown = [(row["index"], float(row["start"]), float(row["end"]), row["verdict"]) for row in rows]
+    assert shown == [("0", 0, 10, "violent"), ("1", 10, 20, ""), ("", 10, 12, "violent"), ("", 15, 16, "nonviolent")]

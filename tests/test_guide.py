@@ -1,10 +1,9 @@
-"""The integration guide's client and receiver, run as written, and the receiver of release 0.1.0."""
+"""The integration guide's client and receiver, run as written."""
 
 import subprocess
 import sys
 
 import httpx
-import pytest
 
 import media
 from conftest import ROOT
@@ -14,14 +13,8 @@ EXAMPLES = ROOT / "docs" / "examples"
 POLICIES = ["under-7", "7-11", "12-15"]
 
 
-@pytest.mark.parametrize(
-    ("receiver", "allowed", "blocked", "in_doubt"),
-    [
-        (EXAMPLES / "receiver.py", *(dict.fromkeys(POLICIES, each) for each in ("allow", "block", "review"))),
-        (ROOT / "tests/stored/receiver_0_1_0.py", ["under 7", "7 to 11", "12 to 15"], [], []),
-    ],
-)
-def test_titles_are_gated_and_follow_a_review(start, calm, tmp_path, receiver, allowed, blocked, in_doubt):
+def test_titles_are_gated_and_follow_a_review(start, calm, tmp_path):
+    allowed, blocked, in_doubt = (dict.fromkeys(POLICIES, each) for each in ("allow", "block", "review"))
     address = f"127.0.0.1:{free_port()}"
     server = start(api_keys="k", webhook_secret=SECRET, allowed_hosts=address)
     env = environment(url=server.url, key="k", webhook_secret=SECRET)
@@ -37,12 +30,12 @@ def test_titles_are_gated_and_follow_a_review(start, calm, tmp_path, receiver, a
         sys.executable,
         "-m",
         "uvicorn",
-        f"{receiver.stem}:app",
+        "receiver:app",
         "--port",
         address.partition(":")[2],
         "--no-access-log",
     ]
-    with subprocess.Popen(command, cwd=receiver.parent, env=env) as process:
+    with subprocess.Popen(command, cwd=EXAMPLES, env=env) as process:
         try:
             assert eventually(lambda: httpx.post(f"http://{address}/fracas", json={})).status_code == 401
             reviewed, _ = send(calm, "reviewed"), send(calm, "replaced")
@@ -50,5 +43,15 @@ def test_titles_are_gated_and_follow_a_review(start, calm, tmp_path, receiver, a
             server.judge(reviewed, 0, 8, "violent")
             send(media.damaged(calm, tmp_path / "cut.mkv", 0.7), "replaced")
             catalogue_becomes(reviewed=blocked, replaced=in_doubt)
+            for _ in range(2):  # the first master comes back, and its answer is lost
+                replaced = send(calm, "replaced")
+            catalogue_becomes(reviewed=blocked, replaced=allowed)
+            assert len(server.http.get("/v1/jobs?reference=replaced").json()["jobs"]) == 3
+
+            server.stop()
+            server = start(api_keys="k", webhook_secret=SECRET, allowed_hosts=address, model="mediaeval2014")
+            env["FRACAS_URL"] = server.url
+            send(calm, "replaced")
+            eventually(lambda: server.title(replaced)["model"]["name"] == "mediaeval2014")
         finally:
             process.kill()

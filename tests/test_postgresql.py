@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from buckets import find_tool
 from conftest import require
-from servers import SECRET, eventually, fracas, receiver
+from servers import SECRET, eventually, fracas, problem, receiver
 
 
 def test_behind_pgbouncer_in_transaction_mode(start, postgres, tiny):
@@ -47,3 +47,26 @@ def test_a_role_that_may_not_create_is_told_the_remedy(start, postgres, tiny, tm
     postgres.execute('CREATE SCHEMA "dbos" AUTHORIZATION guest')
     server = start(database_url=url)
     assert server.ended(server.submit(tiny))["status"] == "succeeded"
+
+
+def test_a_failover_that_leaves_it_read_only_for_a_while_loses_no_job(start, postgres, film, tiny):
+    def set_read_only(value):
+        postgres.execute(f"ALTER SYSTEM SET default_transaction_read_only = {value}", "SELECT pg_reload_conf()")
+
+    server = start(database_url=postgres.url, worker_timeout_seconds=2)
+    server.under_way(job_id := server.submit(film))
+    set_read_only("on")
+    refused = eventually(lambda: (answer := server.http.post("/v1/jobs", content=b"video")).is_error and answer)
+    assert problem(refused) == (503, "unavailable")
+    set_read_only("off")
+    assert server.ended(job_id)["status"] == "succeeded"
+
+    # As if DBOS had taken a job from its queue, and then failed to record its start.
+    postgres.execute(
+        "CREATE FUNCTION taken() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN NEW.status = 'PENDING'; "
+        "NEW.executor_id = (SELECT id FROM fracas_processes); RETURN NEW; END$$",
+        "CREATE TRIGGER taken BEFORE INSERT ON dbos.workflow_status FOR EACH ROW EXECUTE FUNCTION taken()",
+    )
+    dropped = server.submit(tiny)
+    postgres.execute("DROP TRIGGER taken ON dbos.workflow_status")
+    assert server.ended(dropped)["status"] == "succeeded"

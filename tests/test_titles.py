@@ -184,10 +184,10 @@ def test_what_was_not_analysed_is_allowed_only_by_a_sign_off_of_that_video(serve
 
 def test_violence_marked_after_a_sign_off_ends_it(server, calm):
     title_id = server.analysed(calm)
-    server.http.put(f"/v1/titles/{title_id}/review", json={"decisions": {"under-7": "allow", "12-15": "block"}})
-    title = server.judge(title_id, 1, 1.1, "violent")
-    assert (title["review"], outcomes(title)[::2]) == (None, ["block", "block"])
-    assert outcomes(server.judge(title_id, 1, 1.1, None)) == ["allow", "block", "block"]
+    server.http.put(f"/v1/titles/{title_id}/review", json={"decisions": {"under-7": "block", "7-11": "allow"}})
+    title = server.judge(title_id, 1, 1.6, "violent")
+    assert (title["review"], outcomes(title)) == (None, ["block", "review", "allow"])
+    assert outcomes(server.judge(title_id, 1, 1.6, None)) == ["block", "allow", "allow"]
 
 
 def test_labels_keep_videos_of_one_name_and_length_apart(server, calm, clip):
@@ -234,7 +234,7 @@ def test_reviewer_keys_that_would_give_too_much_stop_start_up(keys, tmp_path):
 
 def test_listing(start, database_url, calm, clip, tiny):
     server = start(database_url=database_url)
-    ids = [server.analysed(calm, name="Étoile 100%.mkv", reference="A-1"), server.analysed(clip, name="brawl.mp4")]
+    ids = [server.analysed(calm, name="The_Étoile 100%.mkv", reference="A-1"), server.analysed(clip, name="brawl.mp4")]
     server.http.put(f"/v1/titles/{ids[1]}/review")
     server.stop()
     server = start("serve", "--no-worker", database_url=database_url)
@@ -252,10 +252,12 @@ def test_listing(start, database_url, calm, clip, tiny):
     assert (found(), found(sort="oldest"), found(sort="name")[0]) == ([2, 1, 0], [0, 1, 2], 1)
     assert found(sort="updated") == found(sort="attention") == [2, 1, 0]
     assert found(sort="flagged") == [1, 2, 0]
-    assert found(q="éTOILE") == found(q="%") == found(q="a-1") == found(reference="A-1") == [0]
+    assert (
+        found(q="éTOILE") == found(q="the etoile,") == found(q="%") == found(q="a-1") == found(reference="A-1") == [0]
+    )
     assert found(policy="under-7", decision="block") == found(reviewed=True) == [1]
     assert found(status="queued") == found(decision="review") == [2]
-    assert found(model_version="other") == found(q="_") == []
+    assert found(model_version="other") == found(q="__") == []
     for params in ({"policy": "adults", "decision": "allow"}, {"policy": "under-7"}, {"cursor": "e30="}):
         assert problem(server.http.get("/v1/titles", params=params)) == (422, "invalid-request")
 
@@ -327,20 +329,6 @@ def test_adapt_learns_from_verdicts_without_the_videos(start, tmp_path):
     result = fracas("adapt", "--verdicts", "--out", tmp_path / "mine", model="mm2013", data_dir=server.data)
     assert (result.returncode, "cross-validated" in result.stdout) == (0, True), result.stderr
     assert '"name": "verdicts"' in (tmp_path / "mine/manifest.json").read_text()
-
-
-def test_a_block_covers_stricter_policies_and_returns_with_its_picture(server, calm, tiny):
-    title_id = server.analysed(calm, reference="blocked")
-    review = f"/v1/titles/{title_id}/review"
-    assert outcomes(server.http.put(review, json={"decisions": {"7-11": "block"}}).json()) == [
-        "block",
-        "block",
-        "allow",
-    ]
-    server.analysed(tiny, reference="blocked")
-    assert outcomes(server.http.put(review).json()) == ALLOWED
-    assert outcomes(server.title(server.analysed(calm, reference="blocked"))) == ["block", "block", "allow"]
-    assert outcomes(server.http.delete(review).json()) == ALLOWED
 
 
 def test_a_sign_off_settles_neither_a_later_policy_nor_a_file_that_was_read_again(start, calm, tmp_path):

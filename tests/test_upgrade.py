@@ -1,4 +1,4 @@
-"""What release 0.1.0 stored opens whole. The archives were written by that release's own server."""
+"""What earlier releases stored opens whole. The archives were written by their own servers."""
 
 import json
 import shutil
@@ -24,8 +24,12 @@ from servers import SECRET, environment, eventually, fracas, mock_server, outcom
 
 @pytest.fixture
 def answers(tmp_path, database_url):
-    """Puts the old data in place, and gives what the old server answered about each job."""
-    shutil.unpack_archive(ROOT / f"tests/stored/0.1.0-{'postgresql' if database_url else 'sqlite'}.zip", tmp_path)
+    return restore("0.1.0", tmp_path, database_url)
+
+
+def restore(release, tmp_path, database_url):
+    """Puts the old data in place, and gives what the old server answered."""
+    shutil.unpack_archive(ROOT / f"tests/stored/{release}-{'postgresql' if database_url else 'sqlite'}.zip", tmp_path)
     if database_url:
         psql = [find_pg_ctl().with_name("psql"), "--set=ON_ERROR_STOP=1", "--file", tmp_path / "dump.sql", database_url]
         subprocess.run(psql, check=True, stdout=subprocess.DEVNULL)
@@ -98,6 +102,54 @@ def test_old_verdicts_carry_over_to_a_new_analysis(start, answers, database_url,
     server.judge(title_id, 2, 3, "violent")
     server.analysed(calm, reference="twice")
     assert server.verdicts(title_id, "unapplied") == [(4, 6, "nonviolent")]
+
+
+def has_all_of(old, new):
+    if isinstance(old, dict):
+        return all(has_all_of(value, new[name]) for name, value in old.items())
+    return len(old) == len(new) and all(map(has_all_of, old, new)) if isinstance(old, list) else old == new
+
+
+def test_titles_of_52796ff_become_histories_and_keep_their_decisions(start, settings, tmp_path, database_url, clip):
+    answers = restore("52796ff", tmp_path, database_url)
+    keys = {"api_keys": "admin", "reviewer_keys": "first=a,second=b", "webhook_secret": SECRET}
+    server = start("serve", "--no-worker", database_url=database_url, **keys)
+    titles = {each["reference"]: each for each in server.http.get("/v1/titles").json()["titles"]}
+    unseen = titles["allowed while it waited"]
+    assert server.http.get("/v1/labels").text == answers.pop("labels")
+    assert outcomes(answers.pop(f"/v1/titles/{unseen['id']}")) == ["allow"] * 3
+    assert (outcomes(unseen), unseen["lapsed_review"]["by"]) == (["review"] * 3, "first")
+    assert [name for name, each in titles.items() if (each["webhook"] or {}).get("status") == "pending"] == [
+        unseen["reference"]
+    ]
+    for path, old in answers.items():
+        new = server.http.get(path).json()
+        assert old.get("status") == new.get("status") == 409 or has_all_of(old, new), (path, old, new)
+
+    blocked, copied = (f"/v1/titles/{titles[name]['id']}" for name in ("blocked", "copied"))
+    events = server.http.get(f"{blocked}/history").json()["events"]
+    assert [each["type"] for each in events] == [
+        "video",
+        "analysis",
+        *["verdict"] * 3,
+        "sign-off",
+        "verdict",
+        "decisions",
+    ]
+    assert outcomes(server.http.put(f"{blocked}/review").json()) == ["block", "block", "allow"]
+    assert server.http.get("/v1/titles?q=amelie 2001").json()["titles"] == [titles["untouched"]]
+    upload = next(server.data.glob("uploads/*")).read_bytes()
+    again = server.http.post("/v1/jobs?reference=queued", content=upload, headers={"Idempotency-Key": "k"})
+    assert again.json()["id"] == titles["queued"]["job_id"]
+
+    start("worker", database_url=database_url, **keys)
+    assert server.ended(again.json()["id"])["status"] == "succeeded"
+    assert outcomes(server.title(server.analysed(clip, reference="copied"))) == outcomes(titles["copied"])
+    later = titles["re-scored only"]
+    assert outcomes(server.judge(later["id"], 0, 0.1, None)) == outcomes(later)
+    for title in titles.values():
+        server.http.delete(f"/v1/titles/{title['id']}")
+    assert (list(server.data.glob("*/*")), server.http.get(copied).status_code) == ([], 404)
 
 
 def test_the_migrated_tables_are_the_declared_ones(answers, settings):

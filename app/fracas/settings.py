@@ -6,12 +6,14 @@ from typing import Annotated, Literal
 
 import platformdirs
 from pydantic import (
+    AnyHttpUrl,
     BeforeValidator,
     ByteSize,
     Field,
     NonNegativeFloat,
     PositiveFloat,
     PositiveInt,
+    TypeAdapter,
     ValidationError,
     ValidationInfo,
     field_validator,
@@ -60,6 +62,7 @@ class Settings(BaseSettings):
     s3_buckets: Annotated[list[str], NoDecode, CommaSeparated] = []
     allowed_hosts: Annotated[list[str], NoDecode, CommaSeparated] = []
     webhook_secret: Annotated[list[str], NoDecode, CommaSeparated] = Field([], repr=False)
+    callback_url: str | None = Field(None, repr=False)
     webhook_delays: Annotated[list[NonNegativeFloat], NoDecode, CommaSeparated] = [5, 30, 300, 1800, 7200, 21600, 43200]
     download_delays: Annotated[list[NonNegativeFloat], NoDecode, CommaSeparated] = [10, 60, 600, 3600]
 
@@ -84,6 +87,13 @@ class Settings(BaseSettings):
         if any(len(base64.b64decode(secret.removeprefix("whsec_"), validate=True)) < 24 for secret in secrets):
             raise ValueError("must be whsec_ followed by at least 24 random bytes in base64")
         return secrets
+
+    @field_validator("callback_url")
+    @classmethod
+    def _check_callback(cls, url: str | None, info: ValidationInfo) -> str | None:
+        if url and not info.data.get("webhook_secret"):
+            raise ValueError("needs FRACAS_WEBHOOK_SECRET too, since webhooks are signed")
+        return url and str(TypeAdapter(AnyHttpUrl).validate_python(url))
 
     @field_validator("reviewer_keys")
     @classmethod

@@ -2,21 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
-from fracas.analysis.report import Verdict, Window
-
-VERDICT_SCORES: dict[Verdict, float] = {"violent": 1.0, "nonviolent": 0.0}
-
-
-class Ruling(NamedTuple):
-    """A verdict over a range. In a list, they are in order and do not overlap."""
-
-    start: float
-    end: float
-    verdict: Verdict
+from fracas.analysis.report import Window
+from fracas.analysis.ruling import Ruling
 
 
 @dataclass(slots=True)
@@ -52,7 +42,9 @@ class Outline:
         """Cut at the rulings' edges and scored by them. Violence counts also where nothing was analysed."""
         if not rulings:
             return self
-        starts, ends, scores = np.array([(start, end, VERDICT_SCORES[verdict]) for start, end, verdict in rulings]).T
+        starts, ends, scores = np.array(
+            [(each.start, each.end, each.verdict == "violent") for each in rulings], float
+        ).T
         edges = np.unique(np.concatenate([self.starts, self.ends, starts, ends]))
         window, ruling = holders(self.starts, self.ends, edges[:-1]), holders(starts, ends, edges[:-1])
         judged = np.where(ruling >= 0, scores[ruling], np.where(window >= 0, self.scores[window], 0))

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fracas.analysis.outline import Outline, Ruling
+from fracas.analysis.outline import Outline
 from fracas.analysis.report import Gap, MinLevel, Report, Scene, Shot, Summary, Verdict
+from fracas.analysis.ruling import Ruling
 from fracas.media.spans import Span, merge
 from fracas.model.model import LEVELS, Thresholds
 
@@ -61,7 +62,7 @@ def trimmed(report: Report, top: int | None) -> Report:
     return report if top is None else report.model_copy(update={"shots": report.shots[:top], "windows": None})
 
 
-def ruled(rulings: Sequence[Ruling], verdict: Verdict) -> list[Span]:
+def ruled(rulings: Sequence[Ruling], verdict: Verdict | None) -> list[Span]:
     return merge(Span(ruling.start, ruling.end) for ruling in rulings if ruling.verdict == verdict)
 
 

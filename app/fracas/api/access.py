@@ -18,7 +18,7 @@ from fracas.settings import Settings
 OPEN_PATHS = re.compile(r"/|/healthz|/readyz|/static/.*")
 REVIEWERS_CALLS = re.compile(
     r"(GET|HEAD) (?!/metrics).*|POST /v1/titles/[^/]+/verdicts|(PUT|DELETE) /v1/titles/[^/]+/review"
-    r"|PUT /v1/jobs/[^/]+/shots/[^/]+/verdict"
+    r"|DELETE /v1/titles/[^/]+/verdicts/[^/]+|PUT /v1/jobs/[^/]+/shots/[^/]+/verdict|(PUT|POST) /v1/desks/.*"
 )
 
 

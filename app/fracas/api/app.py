@@ -12,7 +12,7 @@ from fracas.api.access import AccessControl
 from fracas.api.bodies import BodyLimit
 from fracas.api.observation import Observation
 from fracas.api.parameters import refuse_unknown_parameters
-from fracas.api.routes import analyze, caller, jobs, operations, previews, review, titles
+from fracas.api.routes import analyze, caller, desks, jobs, operations, previews, review, titles
 from fracas.api.service import Service
 
 STATIC = Path(__file__).with_name("static")
@@ -35,7 +35,7 @@ def create_app(service: Service, *, api: bool) -> FastAPI:
     app.add_middleware(AccessControl, settings=service.settings)
     app.add_middleware(Observation)
     if api:
-        for routes in (analyze, jobs, titles, review, previews, caller):
+        for routes in (analyze, jobs, titles, review, desks, previews, caller):
             app.include_router(routes.router, dependencies=[Depends(refuse_unknown_parameters)])
         app.mount("/static", StaticFiles(directory=STATIC))
 

@@ -6,8 +6,8 @@ from urllib.parse import quote
 from fastapi import Request, Response
 from pydantic import Field
 
-from fracas.analysis.outline import Ruling
 from fracas.analysis.report import Report
+from fracas.analysis.ruling import Ruling
 from fracas.api.service import Service
 from fracas.errors import InvalidRequestError
 from fracas.exports.formats import FORMATS, View, render

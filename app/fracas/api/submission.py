@@ -1,14 +1,13 @@
 """From a request to a stored job: the one path for POST /v1/jobs and POST /v1/analyze."""
 
-import hashlib
 import logging
 import re
 import uuid
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import product
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, TypeVar
 
 from fastapi import Request
 from fastapi.concurrency import run_in_threadpool
@@ -18,9 +17,9 @@ from fracas.api.bodies import Body, json_body
 from fracas.api.parameters import check_names
 from fracas.api.service import Service
 from fracas.api.uploads import receive_upload, store_upload
-from fracas.errors import ConflictError, InvalidRequestError, OutageError, describe_invalid
+from fracas.errors import InvalidRequestError, OutageError, describe_invalid
 from fracas.files import printable
-from fracas.jobs.job import Job, NewJob
+from fracas.jobs.job import Idempotency, Job, NewJob
 from fracas.jobs.queries import check_queue
 from fracas.media.limits import check_expectations
 from fracas.network.addresses import parse_url
@@ -32,6 +31,7 @@ from fracas.storage.folder import remove
 from fracas.storage.tables import Priority, SourceKind, Text
 from fracas.storage.uploads import erase_upload
 
+T = TypeVar("T")
 LongText = Annotated[str, Field(max_length=8192, pattern=r"^[^\x00]*$")]
 
 log = logging.getLogger(__name__)
@@ -90,7 +90,7 @@ class _Arrival:
     name: str
     kind: SourceKind
     location: str
-    identities: tuple[str, ...]  # of its content
+    identity: str  # of its content
 
 
 async def submit(
@@ -111,10 +111,10 @@ async def submit(
         elif waited:
             raise InvalidRequestError("This call takes the video itself. Send a url or a path to /v1/jobs.")
         else:
-            remote = RemoteVideo.model_validate_json(await json_body(request, service.settings))
+            remote = _valid(RemoteVideo.model_validate_json, await json_body(request, service.settings))
             arrival = await run_in_threadpool(_locate, remote, service)
             await run_in_threadpool(check_room, service.storage.folder.root, service.settings)
-        in_body = JobOptions(**arrival.options).model_dump(exclude_unset=True)
+        in_body = _valid(JobOptions.model_validate, arrival.options).model_dump(exclude_unset=True)
         if twice := [name for name, value in in_body.items() if given.get(name, value) != value]:
             raise InvalidRequestError(f"{twice[0]}: the query and the body give different values. Give it once.")
         merged = JobOptions(**given | in_body)
@@ -122,10 +122,8 @@ async def submit(
         if has_options:
             await run_in_threadpool(check_queue, service.storage, merged.priority or "normal", key=key)
         model, name = service.model(merged.model), _base_name(merged.name or arrival.name)
-        callbacks = merged.callback_url and without_signature(merged.callback_url), merged.callback_url
-        pairs = product(arrival.identities, callbacks)
-        known = list(filter(None, (merged.expected_duration, merged.audio_language)))
-        requests = (repr((each, name, model.name, merged.reference, callback, *known)) for each, callback in pairs)
+        callback = merged.callback_url and without_signature(merged.callback_url)
+        asked = merged.reference, callback, *filter(None, (merged.expected_duration, merged.audio_language))
         new = NewJob(
             id=job_id,
             name=name,
@@ -138,27 +136,34 @@ async def submit(
             expected_duration=merged.expected_duration,
             audio_language=merged.audio_language or None,
             callback_url=merged.callback_url or None,
-            idempotency_key=key,
-            fingerprints=tuple(hashlib.sha256(each.encode()).hexdigest() for each in requests) if key else (),
+            source_version=f"sha256:{arrival.identity}" if arrival.kind == "upload" else None,
+            by=request.scope["caller"].name,
+            idempotency=Idempotency(key, (arrival.identity, name), asked, bool(merged.model)) if key else None,
             waiter=service.heartbeat.id if waited else None,
         )
         if arrival.kind == "upload":
             await store_upload(service.storage.shelf, arriving)
         job = await run_in_threadpool(_create, service, new)
-    except ValidationError as error:
-        raise InvalidRequestError(describe_invalid(error)) from error
     finally:
         await run_in_threadpool(remove, arriving)
     log.info("job accepted", extra={"job_id": job.id, "source": arrival.kind})
     return job
 
 
+def _valid(validate: Callable[[Any], T], given: object) -> T:
+    try:
+        return validate(given)
+    except ValidationError as error:
+        raise InvalidRequestError(describe_invalid(error)) from error
+
+
 def _create(service: Service, new: NewJob) -> Job:
     """Erases an upload that no job has taken. After an outage that is not known, and a worker's sweep decides."""
     try:
         job = service.store.create(new)
-    except ConflictError:
-        _discard_upload(service, new)
+    except Exception as error:
+        if not isinstance(error, OutageError):
+            _discard_upload(service, new)
         raise
     if job.id != new.id:
         _discard_upload(service, new)
@@ -174,7 +179,7 @@ def _discard_upload(service: Service, new: NewJob) -> None:
 async def _receive_upload(request: Request, service: Service, path: Path, accepted: type[BaseModel]) -> _Arrival:
     upload = await receive_upload(request, path, service.settings)
     check_names((name for name, _ in upload.fields), ["file", *accepted.model_fields], "form field")
-    return _Arrival(dict(upload.fields), upload.name or "", "upload", "", (upload.digest.hexdigest(),))
+    return _Arrival(dict(upload.fields), upload.name or "", "upload", "", upload.digest.hexdigest())
 
 
 def _check(options: JobOptions, service: Service) -> None:
@@ -190,10 +195,10 @@ def _locate(remote: RemoteVideo, service: Service) -> _Arrival:
     options = remote.model_dump(exclude={"url", "path"}, exclude_none=True)
     if remote.url:
         check_remote(remote.url, service.settings)
-        identities = f"url {without_signature(remote.url)}", f"url {remote.url}"  # 0.1.0 stored the latter
-        return _Arrival(options, Source(kind="url", location=remote.url).name, "url", remote.url, identities)
+        identity = f"url {without_signature(remote.url)}"
+        return _Arrival(options, Source(kind="url", location=remote.url).name, "url", remote.url, identity)
     path = printable(resolve_path(remote.path or "", service.settings))
-    return _Arrival(options, remote.path or "", "path", path, (f"path {path}",))
+    return _Arrival(options, remote.path or "", "path", path, f"path {path}")
 
 
 def _base_name(name: str) -> str:

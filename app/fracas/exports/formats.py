@@ -7,32 +7,37 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from fracas.analysis.outline import Ruling
 from fracas.analysis.report import MinLevel, Report
+from fracas.analysis.ruling import Ruling
 from fracas.analysis.scenes import at_level, trimmed
 from fracas.exports import skip_lists
 from fracas.exports.skips import PADDING_SECONDS, Skip, skip_ranges
 from fracas.exports.tables import shots_csv
 
 FormatName = Literal["json", "csv", "edl", "mpv", "mcf", "vtt", "etf"]
+Writer = Callable[[Report, Sequence[Ruling], float], str]  # the last is the padding of skips
 
 
 @dataclass(frozen=True)
 class Format:
     suffix: str  # of a file beside the film; none may be taken for its subtitles or for another format
     media_type: str
-    write: Callable[[Report, list[Skip]], str]
+    write: Writer
     names_video: bool = True
 
 
+def _skip_list(write: Callable[[Report, list[Skip]], str]) -> Writer:
+    return lambda report, rulings, padding: write(report, skip_ranges(report, padding, rulings))
+
+
 FORMATS: dict[FormatName, Format] = {
-    "json": Format(".fracas.json", "application/json", lambda report, _: report.model_dump_json() + "\n"),
-    "csv": Format(".fracas.csv", "text/csv", lambda report, _: shots_csv(report)),
-    "edl": Format(".edl", "text/plain", skip_lists.edl, names_video=False),
-    "mpv": Format(".mpv.edl", "text/plain", skip_lists.mpv),
-    "mcf": Format(".mcf", "text/plain", skip_lists.mcf, names_video=False),
-    "vtt": Format(".fracas.vtt", "text/vtt", skip_lists.vtt, names_video=False),
-    "etf": Format(".etf", "text/plain", skip_lists.etf),
+    "json": Format(".fracas.json", "application/json", lambda report, *_: report.model_dump_json() + "\n"),
+    "csv": Format(".fracas.csv", "text/csv", lambda report, rulings, _: shots_csv(report, rulings)),
+    "edl": Format(".edl", "text/plain", _skip_list(skip_lists.edl), names_video=False),
+    "mpv": Format(".mpv.edl", "text/plain", _skip_list(skip_lists.mpv)),
+    "mcf": Format(".mcf", "text/plain", _skip_list(skip_lists.mcf), names_video=False),
+    "vtt": Format(".fracas.vtt", "text/vtt", _skip_list(skip_lists.vtt), names_video=False),
+    "etf": Format(".etf", "text/plain", _skip_list(skip_lists.etf)),
 }
 
 
@@ -47,7 +52,7 @@ class View(BaseModel):
 
 def render(report: Report, view: View, rulings: Sequence[Ruling] = ()) -> str:
     shown = trimmed(at_level(report, view.min_level, rulings), view.top)
-    return FORMATS[view.format].write(shown, skip_ranges(shown, view.padding, rulings))
+    return FORMATS[view.format].write(shown, rulings, view.padding)
 
 
 def render_for_file(report: Report, view: View, video: Path) -> bytes:

@@ -4,8 +4,8 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from fracas.analysis.outline import Ruling
 from fracas.analysis.report import Report
+from fracas.analysis.ruling import Ruling
 from fracas.analysis.scenes import ruled
 from fracas.media.spans import Span, merge, subtract
 from fracas.model.model import Level

@@ -24,7 +24,6 @@ from fracas.jobs.analysis_process import Result
 from fracas.jobs.keepsakes import Keepsakes
 from fracas.model.folder import load_model
 from fracas.settings import Settings
-from fracas.signals.likeness import Likeness
 from fracas.signals.measurements import Measurements, load_measurements
 from fracas.sources.source import Source
 from fracas.storage.results import Results
@@ -94,8 +93,9 @@ def _analyse(analyzer: Analyzer, request: Request, on_progress: Callable[[float]
         download_seconds = time.perf_counter() - started
         keepsakes = request.results and Keepsakes(request.results, analyzer.settings, with_clips=request.with_clips)
         measure = partial(analyzer.measure, video, on_progress=on_progress, expectations=source.expectations)
-        measured = measure(on_stretch=keepsakes.see, also=[Likeness()]) if keepsakes else measure()
+        measured = measure(on_stretch=keepsakes.see, also=keepsakes.signals) if keepsakes else measure()
         result = _score(analyzer, measured, printable(source.name))
+        result.source_version = video.version
         result.stage_seconds["download"], started = download_seconds, time.perf_counter()
         if keepsakes:
             result.picture_digest = keepsakes.save(video, measured, result.report)

@@ -29,6 +29,7 @@ class Result(BaseModel):
     report: Report
     stage_seconds: dict[str, float] = {}
     picture_digest: str | None = None  # the same for files that decode alike
+    source_version: str | None = None
 
 
 class AnalysisProcess:

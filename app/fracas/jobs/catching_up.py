@@ -11,11 +11,14 @@ from fracas.jobs.store import JobStore
 from fracas.settings import Settings
 from fracas.storage import Storage
 from fracas.storage.tables import PoliciesRow, TitleRow
+from fracas.titles.case import CASE_VERSION
 from fracas.titles.policy_store import adopt_policies
 
 BATCH = 20  # in one transaction, which others wait for
 BATCHES_PER_LOG_LINE = 100
-IS_BEHIND = TitleRow.policies_revision < sa.select(PoliciesRow.revision).scalar_subquery()
+IS_BEHIND = (TitleRow.policies_revision < sa.select(PoliciesRow.revision).scalar_subquery()) | (
+    TitleRow.case_version < CASE_VERSION
+)
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +44,7 @@ def catch_up(jobs: JobStore) -> None:
 def _decide(jobs: JobStore, title_ids: Sequence[str], session: Session) -> None:
     batch = sa.select(TitleRow).where(TitleRow.id.in_(title_ids), IS_BEHIND)
     for title in session.scalars(batch.order_by(TitleRow.position).with_for_update()).all():
-        if title.case:
+        if title.case_version == CASE_VERSION:
             jobs.titles.decide_again(session, title)
         else:
-            jobs.settle(session, title)
+            jobs.titles.record(session, title)

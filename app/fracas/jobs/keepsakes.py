@@ -11,9 +11,12 @@ from fracas.previews.making import PreviewMaker
 from fracas.settings import Settings
 from fracas.signals.likeness import Likeness
 from fracas.signals.measurements import Measurements, save_measurements
+from fracas.signals.sound_likeness import SoundLikeness
 
 
 class Keepsakes:
+    signals = (Likeness(), SoundLikeness())  # measured besides the model's
+
     def __init__(self, folder: Path, settings: Settings, *, with_clips: bool) -> None:
         self._folder, self._thumbnails = folder, Thumbnails()
         with_clips &= settings.previews == "clips"
@@ -26,8 +29,9 @@ class Keepsakes:
 
     def save(self, video: Footage | Ladder, measured: Measurements, report: Report) -> str:
         """Returns a digest of the picture."""
-        save_measurements(measured.only(set(measured.tracks) - {Likeness.name}), self._folder / "measurements.zip")
-        save_measurements(measured.only([Likeness.name]), self._folder / "likeness.zip")
+        likeness = [signal.name for signal in self.signals]
+        save_measurements(measured.only(set(measured.tracks) - set(likeness)), self._folder / "measurements.zip")
+        save_measurements(measured.only(likeness), self._folder / "likeness.zip")
         self._thumbnails.save(report, self._folder / "thumbnails.zip")
         if self._previews:
             self._previews.save(video, measured.timeline, report, self._folder / "previews.zip")

@@ -4,7 +4,6 @@ import logging
 from pathlib import Path
 
 from fracas.jobs.rescoring import usable_measurements
-from fracas.media.spans import Span
 from fracas.model.model import Model
 from fracas.storage import Storage
 from fracas.titles.labels import judged_titles, judged_videos
@@ -16,7 +15,7 @@ log = logging.getLogger(__name__)
 def verdict_labels(storage: Storage, model: Model) -> LabelSet:
     """A title is one group, and so are titles that show the same picture."""
     with storage.database.reading() as session:
-        titles = [judged_videos(dossier) for dossier in judged_titles(session)]
+        titles = [judged_videos(session, title) for title in judged_titles(session)]
     labels, measured = [], {}
     for videos in titles:
         for video in videos:
@@ -24,7 +23,7 @@ def verdict_labels(storage: Storage, model: Model) -> LabelSet:
             if measurements := usable_measurements(storage, video.video_id, model):
                 measured[path := Path(video.video_id)] = measurements
                 labels += [
-                    Label(path, Span(*span), kind == "violent", group, video.file) for *span, kind in video.rulings
+                    Label(path, each.span, each.verdict == "violent", group, video.file) for each in video.rulings
                 ]
             else:
                 log.info("%s is left out: it has no measurements that %s can use.", video.file, model.name)

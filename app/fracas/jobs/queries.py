@@ -2,11 +2,15 @@
 
 import sqlalchemy as sa
 
+from fracas.analysis.report import Report
+from fracas.analysis.ruling import Ruling
 from fracas.errors import NotFoundError, QueueFullError
 from fracas.jobs.job import NO_SUCH_JOB, Job
 from fracas.storage import Storage
 from fracas.storage.queues import JOB_QUEUE, RANKS, WAITED_QUEUE
 from fracas.storage.tables import JobRow, Priority, WebhookRow
+from fracas.titles.reports import load_report
+from fracas.titles.store import judged_report
 
 WITH_WEBHOOK = sa.select(JobRow, WebhookRow).outerjoin(WebhookRow, WebhookRow.subject_id == JobRow.id)
 
@@ -21,6 +25,12 @@ def get_job(storage: Storage, job_id: str) -> Job:
     if job := find_job(storage, job_id):
         return job
     raise NotFoundError(NO_SUCH_JOB)
+
+
+def job_report(storage: Storage, job_id: str) -> tuple[Report, list[Ruling]]:
+    title_id = get_job(storage, job_id).title_id
+    with storage.database.reading() as session:
+        return judged_report(session, title_id, job_id) if title_id else (load_report(session, job_id), [])
 
 
 def job_row(storage: Storage, job_id: str) -> JobRow | None:

@@ -7,14 +7,13 @@ import sqlalchemy as sa
 
 from fracas.errors import ConflictError, FracasError, MeasurementsError
 from fracas.jobs.job import NewJob
-from fracas.jobs.reviews import analysed_job
 from fracas.model.model import Model, check_signals
 from fracas.signals.measurements import Measurements, load_measurements
 from fracas.sources.addresses import resolve_path
 from fracas.storage import Storage
 from fracas.storage.tables import ACTIVE, JobRow, Priority, TitleRow
-from fracas.titles.dossier import Dossier
-from fracas.titles.store import existing, stored_title
+from fracas.titles.reports import job_of
+from fracas.titles.store import stored_state
 
 
 def titles_on_other_models(storage: Storage, model: Model) -> list[TitleRow]:
@@ -37,9 +36,9 @@ def usable_measurements(storage: Storage, video_id: str, model: Model) -> Measur
     return None
 
 
-def rescoring_job(storage: Storage, title_id: str, model: Model, priority: Priority) -> NewJob:
+def rescoring_job(storage: Storage, title_id: str, model: Model, priority: Priority, by: str | None = None) -> NewJob:
     with storage.database.reading() as session:
-        origin = analysed_job(Dossier(session, existing(stored_title(session, title_id))))
+        origin = job_of(session, stored_state(session, title_id).videos.analysis().job_id)
     from_measurements = usable_measurements(storage, origin.video_id, model) is not None
     if not from_measurements and not _is_reachable(storage, origin):
         raise ConflictError(
@@ -56,6 +55,7 @@ def rescoring_job(storage: Storage, title_id: str, model: Model, priority: Prior
         priority=priority,
         expected_duration=origin.expected_duration,
         audio_language=origin.audio_language,
+        by=by,
         origin=origin,
         from_measurements=from_measurements,
     )

@@ -9,7 +9,7 @@ from pathlib import Path
 from fracas.errors import DownloadError, FracasError, OutageError, WorkerLostError, explained
 from fracas.jobs import metrics
 from fracas.jobs.analysis_process import AnalysisProcess, Result
-from fracas.jobs.job import needs_video, source_of
+from fracas.jobs.job import source_of
 from fracas.jobs.queries import job_row
 from fracas.jobs.store import Attempts, DisplacedError, JobStore
 from fracas.storage.breaker import despite_outages
@@ -81,7 +81,7 @@ class Runner:
             despite_outages(lambda: self._attempts.report_progress(claim, 0))  # a cancel can look like a fault
             self._postpone_or_fail(claim, explained(error))
         else:
-            if needs_video(claim):
+            if claim.needs_video:
                 metrics.record_analysis(result.report, result.stage_seconds)
             log.info("job succeeded", extra={"video_seconds": result.report.video.duration})
 
@@ -112,7 +112,7 @@ class Runner:
                 f"{MAX_ATTEMPTS} workers died during this job. Check their memory, then retry the job."
             )
         on_progress = ProgressReporter(self._attempts, claim)
-        if not needs_video(claim):
+        if not claim.needs_video:
             return self.process.score(claim.video_id, claim.model_name, on_wait=on_progress)
         folder.mkdir()
         return self.process.analyze(

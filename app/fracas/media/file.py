@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import BinaryIO, Literal
 
@@ -18,8 +19,9 @@ class MediaFile:
 
     streamed = False  # it cannot be wound back, and its size is what has come so far
 
-    def __init__(self, handle: BinaryIO, size: int) -> None:
+    def __init__(self, handle: BinaryIO, size: int, version: str | None = None) -> None:
         self.handle, self.size = handle, size
+        self.version = version  # differs if the source has been replaced
 
     @classmethod
     def of(cls, content: bytes) -> "MediaFile":
@@ -43,7 +45,8 @@ class MediaFile:
 class _DiskFile(MediaFile):
     def __init__(self, path: Path, handle: BinaryIO) -> None:
         self._path, self._opened = path, os.fstat(handle.fileno())
-        super().__init__(handle, self._opened.st_size)
+        changed = datetime.fromtimestamp(self._opened.st_mtime, UTC).isoformat()
+        super().__init__(handle, self._opened.st_size, f"{self._opened.st_size} {changed}")
 
     def wait_for_writer(self) -> None:
         time.sleep(min(max(self._opened.st_mtime + QUIET_SECONDS - time.time(), 0), QUIET_SECONDS))

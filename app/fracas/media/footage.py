@@ -25,6 +25,10 @@ class Footage:
     file: MediaFile
     end_is_sure: bool = True  # false if more may have followed
 
+    @property
+    def version(self) -> str | None:
+        return self.file.version
+
 
 @dataclass(frozen=True, slots=True)
 class Part:
@@ -88,6 +92,7 @@ class Ladder:
     sound: list[Passage]
     supplier: Supplier
     placements: list[Placement] = field(default_factory=list)  # filled as it is read
+    version: str | None = None  # the manifest's
 
 
 @contextmanager

@@ -33,3 +33,11 @@ def may_hold_credentials(text: str) -> bool:
         return False
     url = httpx.URL(text)
     return bool(url.query or url.userinfo or re.search(r"[=~]", url.path))  # CDNs put tokens in paths too
+
+
+def without_credentials(text: str) -> str:
+    """For people to read: no password, no query, and no part of the path that may be a token."""
+    if is_s3(text):
+        return text
+    url = httpx.URL(text)
+    return f"{url.scheme}://{url.netloc.decode()}{re.sub(r'[^/]*[=~].*?(?=/[^/=~]*$|$)', '…', url.path)}"

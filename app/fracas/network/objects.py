@@ -25,7 +25,7 @@ class ObjectReader(io.RawIOBase):
         self._position = 0
         self.failure: Exception | None = None  # a reader may take it for damage, so it is kept
         opening = s3.read(location, 0, block_bytes, opening=True)
-        self.size, self._version = opening.total, opening.version
+        self.size, self.version = opening.total, opening.version
         self._blocks[0] = self._pool.submit(lambda: opening.data)
 
     def check_unchanged(self) -> None:
@@ -78,7 +78,7 @@ class ObjectReader(io.RawIOBase):
     def _fetch(self, first: int, size: int) -> bytes:
         try:
             part = self._s3.read(self._location, first, size)
-            if part.version == self._version and len(part.data) == min(size, self.size - first):
+            if part.version == self.version and len(part.data) == min(size, self.size - first):
                 return part.data
         except NotThereError:
             pass
@@ -89,7 +89,7 @@ class ObjectReader(io.RawIOBase):
 def open_object(location: Location, s3: S3) -> Iterator[MediaFile]:
     with ObjectReader(location, s3) as reader:
         try:
-            yield MediaFile(cast(BinaryIO, reader), reader.size)
+            yield MediaFile(cast(BinaryIO, reader), reader.size, reader.version)
         finally:
             if reader.failure:
                 raise reader.failure

@@ -83,7 +83,7 @@ class S3:
             with answer["Body"]:
                 if not (stated := re.fullmatch(rf"bytes {first}-\d+/(\d+)", answer.get("ContentRange", ""))):
                     raise DownloadRefusedError("The S3 server does not answer with the range that it is asked for.")
-                return ObjectPart(answer["Body"].read(), int(stated[1]), f"{answer['ETag']} {answer.get('VersionId')}")
+                return ObjectPart(answer["Body"].read(), int(stated[1]), answer["ETag"])
 
         return self.call(location, request, opening=opening)
 

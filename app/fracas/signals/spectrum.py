@@ -55,10 +55,10 @@ class Spectrum(Signal):
     silence: PositiveFloat = 1e-5  # below the last bit of 16-bit sound
 
     def meter(self, settings: Settings) -> Meter:
-        return _SpectrumMeter(self.silence)
+        return SpectrumMeter(self.silence)
 
 
-class _SpectrumMeter(Meter):
+class SpectrumMeter(Meter):
     def __init__(self, silence: float) -> None:
         super().__init__()
         self._silence = silence

@@ -115,6 +115,9 @@ class Servers:
         path, done = self._copy(address)
         try:
             with open_file(path) as file:
+                file.version = (
+                    done.version.get("etag") or f"{file.size} {done.version.get('last-modified', '')}".strip()
+                )
                 yield Footage(file, end_is_sure=done.end_is_sure), str(done.final_url)
         except NotVideoError as error:
             raise error if done.end_is_sure else NotVideoError(f"{error} {UNSURE_END}") from None

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
@@ -43,4 +44,5 @@ class Source(BaseModel, frozen=True):
             if (text := manifest_in(footage.file)) is None:
                 yield footage
                 return
-            yield read_ladder(text, address, supplier, self.expectations.audio_language, settings)
+            ladder = read_ladder(text, address, supplier, self.expectations.audio_language, settings)
+            yield replace(ladder, version=footage.version)

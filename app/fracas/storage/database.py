@@ -16,7 +16,7 @@ from fracas.storage import postgres
 from fracas.storage.breaker import Breaker
 
 T = TypeVar("T")
-POSTGRES_DISK_FULL = "53100"
+POSTGRES_DISK_FULL, POSTGRES_READ_ONLY = "53100", "25006"  # it is the latter during a failover
 SQLITE_DISK_FULL = {"SQLITE_FULL", "SQLITE_IOERR_SHMSIZE"}
 SQLITE_WAIT_SECONDS = 7  # for the write lock
 FLUSH_WAIT_SECONDS = 0.25  # writers are held up meanwhile
@@ -60,14 +60,17 @@ class Database:
         with self._breaker.guarding(), self._transaction() as session:
             yield session
 
-    def write(self, change: Callable[[Session], T]) -> T:
+    def write(self, change: Callable[[Session], T], *, keep: bool = True) -> T:
         """One transaction, which is rolled back and run again whenever `change` needs something `fetched`."""
         found: dict[Hashable, object] = {}
         while True:
             try:
                 with self.writing() as session:
                     session.info[fetched] = found
-                    return change(session)
+                    result = change(session)
+                    if not keep:
+                        session.rollback()
+                    return result
             except _NotFetchedError as lacking:
                 key, fetch = lacking.args
             found[key] = fetch()
@@ -132,7 +135,11 @@ def named_outages() -> Iterator[None]:
         if code == POSTGRES_DISK_FULL or code in SQLITE_DISK_FULL:
             raise DatabaseFullError("The database's disk is full. Delete jobs or free some space.") from error
         passing = isinstance(error, sa.exc.OperationalError | sa.exc.InterfaceError | sa.exc.TimeoutError)
-        if (passing and code != "SQLITE_ERROR") or getattr(error, "connection_invalidated", False):
+        if (
+            (passing and code != "SQLITE_ERROR")
+            or code == POSTGRES_READ_ONLY
+            or getattr(error, "connection_invalidated", False)
+        ):
             raise DatabaseAwayError(AWAY) from error
         raise
 

@@ -53,6 +53,8 @@ class JobRow(Row):
     model_version: Mapped[str]
     source_kind: Mapped[SourceKind]
     source: Mapped[str | None]
+    source_location: Mapped[str | None]  # without credentials
+    source_version: Mapped[str | None]
     expected_duration: Mapped[float | None]
     audio_language: Mapped[str | None]
     idempotency_key: Mapped[str | None] = mapped_column(unique=True)
@@ -76,6 +78,16 @@ class JobRow(Row):
         """Higher for a later video."""
         return self.rescores or self.position
 
+    @property
+    def needs_video(self) -> bool:
+        return self.rescores is None or self.video_id == self.id
+
+    @property
+    def can_retry(self) -> bool:
+        """Without being given a URL."""
+        has_upload = self.source_kind == "upload" and self.error and self.error["retryable"]
+        return self.status in ("failed", "cancelled") and bool(self.source or has_upload or not self.needs_video)
+
 
 ACTIVE = ("queued", "running")
 KEEPS_UPLOAD = (
@@ -97,8 +109,8 @@ class TitleRow(Row):
     id: Mapped[str] = mapped_column(unique=True)
     reference: Mapped[str | None] = mapped_column(unique=True)
     created_at: Mapped[float]
-    sign_offs: Mapped[list[Json] | None] = mapped_column(sa.JSON)  # oldest first; each is of another picture
-    # The rest follows from that, the title's jobs and verdicts, and the policies.
+    revision: Mapped[int] = mapped_column(server_default="0")  # of its latest event
+    # The rest follows from its history, its reports and the policies.
     job_id: Mapped[str] = mapped_column(server_default="", index=True)
     analysis_job_id: Mapped[str | None]
     name: Mapped[str] = mapped_column(server_default="")
@@ -111,9 +123,9 @@ class TitleRow(Row):
     updated_at: Mapped[float] = mapped_column(server_default="0", index=True)
     policies_revision: Mapped[int] = mapped_column(server_default="0", index=True)
     digest: Mapped[str | None]  # of all that `title.updated` tells of
-    told_status: Mapped[Status | None]
     decisions: Mapped[Json] = mapped_column(server_default="{}")
     case: Mapped[Json | None]
+    case_version: Mapped[int] = mapped_column(server_default="0", index=True)
 
 
 class DecisionRow(Row):
@@ -132,16 +144,20 @@ class PoliciesRow(Row):
     content: Mapped[str | None]
 
 
-class VerdictRow(Row):
-    __tablename__ = "fracas_title_verdicts"
-    position: Mapped[int] = mapped_column(Position, primary_key=True)
+class EventRow(Row):
+    __tablename__ = "fracas_history"
+    title_id: Mapped[str] = mapped_column(sa.ForeignKey(TitleRow.id, ondelete="CASCADE"), primary_key=True)
+    revision: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    type: Mapped[str]
+    content: Mapped[str]  # JSON
+
+
+class DeskRow(Row):
+    __tablename__ = "fracas_desks"
+    id: Mapped[str] = mapped_column(primary_key=True)
     title_id: Mapped[str] = mapped_column(sa.ForeignKey(TitleRow.id, ondelete="CASCADE"), index=True)
-    video_id: Mapped[str]
-    start_seconds: Mapped[float]
-    end_seconds: Mapped[float]
-    verdict: Mapped[Literal["violent", "nonviolent"] | None]
-    given_by: Mapped[str | None]
-    given_at: Mapped[float]
+    reviewer: Mapped[str]
+    until: Mapped[float]
 
 
 class ComparisonRow(Row):
@@ -150,6 +166,7 @@ class ComparisonRow(Row):
     video_id: Mapped[str] = mapped_column(primary_key=True)
     other_id: Mapped[str] = mapped_column(primary_key=True)
     differences: Mapped[list[tuple[float, float]]] = mapped_column(sa.JSON)
+    same_sound: Mapped[bool | None]  # None if one of the two has no likeness of its sound
 
 
 class WebhookRow(Row):

@@ -1,4 +1,4 @@
-"""The comparisons table: where two videos of a title show different pictures."""
+"""The comparisons table: where two videos of a title show different pictures, and whether they sound alike."""
 
 from contextlib import suppress
 from functools import partial
@@ -11,50 +11,75 @@ from sqlalchemy.orm import Session
 from fracas.analysis.outline import holders
 from fracas.errors import MeasurementsError
 from fracas.media.spans import Span, merge, subtract
+from fracas.signals.base import Track
 from fracas.signals.likeness import Likeness, differences, dots, tolerance
-from fracas.signals.measurements import load_measurements
+from fracas.signals.measurements import Measurements, load_measurements
+from fracas.signals.sound_likeness import SoundLikeness, sounds_alike
 from fracas.storage.database import fetched
 from fracas.storage.results import Results
-from fracas.storage.tables import ComparisonRow, JobRow
+from fracas.storage.tables import ComparisonRow
 from fracas.titles.reports import load_report
+from fracas.titles.state import TitleState
+from fracas.titles.videos import Comparison, Comparisons, JobRun
 
-EVERYWHERE = [Span(0.0, 1e9)]
+RECENT_VIDEOS = 5  # earlier ones whose jobs get later verdicts too
 SAME_CUT_SECONDS = 0.1
-Comparisons = dict[frozenset[str], list[Span]]  # by a pair of video ids
 
 
 def comparisons_of(session: Session, title_id: str) -> Comparisons:
     rows = session.scalars(sa.select(ComparisonRow).where(ComparisonRow.title_id == title_id))
-    return {frozenset((row.video_id, row.other_id)): list(map(Span._make, row.differences)) for row in rows}
+    return {
+        frozenset((row.video_id, row.other_id)): Comparison(list(map(Span._make, row.differences)), row.same_sound)
+        for row in rows
+    }
 
 
-def save_comparison(session: Session, job: JobRow, other_id: str, found: list[Span]) -> None:
-    session.add(ComparisonRow(title_id=job.title_id, video_id=job.video_id, other_id=other_id, differences=found))
+def add_comparisons(session: Session, results: Results, title_id: str, state: TitleState) -> None:
+    """Those that the video in force still lacks, to the table and to the state. The title must be locked."""
+    videos = state.videos
+    if not videos.in_force:
+        return
+    current, waiting = videos.in_force.video_id, {run.video_id for run in videos.jobs} - set(videos.analysed)
+    others = state.reviewed_videos | set(list(videos.analysed)[-RECENT_VIDEOS - 1 :])
+    others |= {
+        run.video_id
+        for run in videos.runs
+        if run.submission == videos.in_force.submission and run.status == "succeeded"
+    }
+    for other in sorted(others - waiting - {current}, key=lambda each: each not in videos.analysed):
+        if (pair := frozenset((current, other))) in videos.comparisons:
+            continue
+        found = fetched(session, pair, partial(_by_likeness, results, current, other))
+        if not found and other in videos.analysed:
+            found = Comparison(_by_shots(session, results, videos.in_force, videos.analysed[other]), None)
+        if not found:  # a video that was compared with both can still tell
+            ways = (merge(videos.differences(other, by) + videos.differences(by, current)) for by in videos.analysed)
+            found = Comparison(min(ways, key=lambda spans: sum(span.seconds for span in spans)), None)
+        session.add(ComparisonRow(title_id=title_id, video_id=current, other_id=other, **found._asdict()))
+        videos.comparisons[pair] = found
 
 
-def compare(
-    session: Session, results: Results, job: JobRow, other_id: str, other_job: JobRow | None
-) -> list[Span] | None:
-    """A succeeded job's video with another, whose job may be gone. None if too little is left of them."""
-    pair = job.video_id, other_id
-    found = fetched(session, pair, lambda: _by_likeness(results, *pair))
-    return _by_shots(session, results, job, other_job) if found is None and other_job else found
-
-
-def _by_likeness(results: Results, *video_ids: str) -> list[Span] | None:
+def _by_likeness(results: Results, *video_ids: str) -> Comparison | None:
     with suppress(MeasurementsError):
-        first, second = (load_measurements(results.file("likeness", each)) for each in video_ids)
-        if first.editions == second.editions:
-            return differences(first.tracks[Likeness.name], second.tracks[Likeness.name])
+        both = [load_measurements(results.file("likeness", each)) for each in video_ids]
+        if pictures := _tracks(both, Likeness.name):
+            sounds = _tracks(both, SoundLikeness.name)
+            return Comparison(differences(*pictures), sounds_alike(*sounds) if sounds else None)
     return None
 
 
-def _by_shots(session: Session, results: Results, *jobs: JobRow) -> list[Span]:
+def _tracks(both: list[Measurements], name: str) -> list[Track]:
+    """None unless both have it, in one edition."""
+    first, second = (each.editions.get(name) for each in both)
+    return [each.tracks[name] for each in both] if first and first == second else []
+
+
+def _by_shots(session: Session, results: Results, *jobs: JobRun) -> list[Span]:
     """Release 0.1.0 kept no likeness. A shot counts as the same if its cuts and its thumbnail are."""
     our_stills, their_stills = (
         fetched(session, job.video_id, partial(results.thumbnails, job.video_id)) for job in jobs
     )
-    reports = [load_report(session, job.id) for job in jobs]
+    reports = [load_report(session, job.job_id) for job in jobs]
     ours, theirs = (sorted(report.shots, key=lambda shot: shot.index) for report in reports)
     starts, ends = np.array([(shot.start, shot.end) for shot in theirs]).T
     same = []

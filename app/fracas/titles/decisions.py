@@ -2,18 +2,13 @@
 
 import math
 from collections.abc import Iterator
-from typing import Literal
-
-from pydantic import BaseModel
 
 from fracas.analysis.report import Decision, Report
 from fracas.titles.advisory import advise
+from fracas.titles.case import Approval, Case
 from fracas.titles.findings import Analysis, Findings
-from fracas.titles.policies import Limits, Policies, Policy
+from fracas.titles.policies import Limits, Policies, Policy, strictness_of
 
-FinalOutcome = Literal["allow", "block"]
-Lapse = Literal["another video", "violence marked since"]
-Unanalysed = Literal["waiting", "failed", "cancelled"]
 UNANALYSED = {
     "waiting": "The latest video has not been analysed yet",
     "failed": "The latest video could not be analysed",
@@ -21,29 +16,8 @@ UNANALYSED = {
 }
 
 
-class SignOff(BaseModel):
-    by: str
-    at: float
-    decisions: dict[str, FinalOutcome]
-    video_id: str
-    settles: list[str]  # the policies whose doubts it ends: those of that time, if there was an analysis to see
-    last_verdict: int  # the position of the latest one at that time
-
-
-class Case(BaseModel):
-    """All that a decision rests on, besides the policy."""
-
-    findings: Findings | None  # of the analysis in force
-    unanalysed: Unanalysed | None = None  # the latest video, if that analysis is not of it
-    unapplied_verdicts: int = 0
-    unapplied_violence: bool = False
-    sign_off: SignOff | None = None
-    lapse: Lapse | None = None  # of that sign-off
-
-
 def decide(case: Case, policies: Policies) -> dict[str, Decision]:
-    least = min(policy.leniency for policy in policies.values())
-    return {name: _decide(case, name, policy, policy.leniency == least) for name, policy in policies.items()}
+    return {name: _decide(case, name, policies) for name in policies}
 
 
 def with_decisions(report: Report, policies: Policies) -> Report:
@@ -54,25 +28,42 @@ def with_decisions(report: Report, policies: Policies) -> Report:
     )
 
 
-def _decide(case: Case, name: str, policy: Policy, strictest: bool) -> Decision:
-    findings, sign_off = case.findings, case.sign_off
-    chosen = sign_off.decisions.get(name) if sign_off else None
-    if sign_off and chosen and (not case.lapse or (chosen == "block" and case.lapse != "another video")):
-        return Decision(decision=chosen, because=f"Decided by {sign_off.by}")
+def _decide(case: Case, name: str, policies: Policies) -> Decision:
+    findings, policy, strictness = case.findings, policies[name], strictness_of(policies)
+    strictest = policy.strictness == min(strictness.values())
+    blocks = [block for block in reversed(case.blocks) if block.may_cover(name, strictness)]
+    for block in blocks:
+        if block.of_latest_video and block.covers(name, strictness):
+            return Decision(decision="block", because=f"Decided by {block.by}")
+    if not blocks and (approval := _approval(case.allowed, name, policies)):
+        return Decision(decision="allow", because=f"Decided by {approval.by}")
     if findings and strictest and findings.confirmed_violence:
         return Decision(decision="block", because="A reviewer marked part of it violent")
     if findings and (excess := next(_excesses(findings, policy, policy.block), None)):
         return Decision(decision="block", because=excess)
     if case.unanalysed or not findings:
         return Decision(decision="review", because=UNANALYSED[case.unanalysed or "waiting"])
-    if chosen == "block":
-        return Decision(decision="review", because="A reviewer blocked an earlier video of this title")
+    if blocks:
+        what = (
+            "it under a policy that has since changed"
+            if blocks[0].of_latest_video
+            else "an earlier video of this title"
+        )
+        return Decision(decision="review", because=f"A reviewer blocked {what}")
     doubt = next(_doubts(case, findings, policy, strictest), None)
-    if doubt and sign_off and name in sign_off.settles and not case.lapse:
-        return Decision(decision="allow", because=f"Signed off by {sign_off.by}")
+    if doubt and (approval := _approval(case.settled, name, policies)):
+        return Decision(decision="allow", because=f"Signed off by {approval.by}")
     if doubt:
         return Decision(decision="review", because=doubt)
-    return Decision(decision="allow", because=_rate(findings, policy, policy.allow.seconds_per_hour))
+    return Decision(decision="allow", because=_rate(findings, policy, policy.allow))
+
+
+def _approval(approvals: dict[str, Approval], name: str, policies: Policies) -> Approval | None:
+    """The one under this name or a former one, if its reviewer saw all that the policy counts."""
+    policy = policies[name]
+    renamed = (each for old, each in approvals.items() if old not in policies and each.strictness == policy.strictness)
+    approval = approvals.get(name) or next(renamed, None)
+    return approval if approval and policy.level not in approval.unseen else None
 
 
 def _doubts(case: Case, findings: Findings, policy: Policy, strictest: bool) -> Iterator[str]:
@@ -86,7 +77,7 @@ def _doubts(case: Case, findings: Findings, policy: Policy, strictest: bool) -> 
 def _excesses(findings: Findings, policy: Policy, limits: Limits) -> Iterator[str]:
     tally = findings.levels[policy.level]
     if tally.seconds > limits.seconds_per_hour * findings.hours:
-        yield _rate(findings, policy, limits.seconds_per_hour)
+        yield _rate(findings, policy, limits)
     for reason, limit in limits.reasons.items():
         if (seconds := tally.by_any_reason.get(reason, 0)) > limit * findings.hours:
             yield f"{_per_hour(seconds, findings)} s an hour flagged as {reason}; the limit is {limit:g}"
@@ -94,8 +85,8 @@ def _excesses(findings: Findings, policy: Policy, limits: Limits) -> Iterator[st
         yield f"A flagged scene lasts {tally.longest_scene:g} s; the limit is {limits.longest_scene:g}"
 
 
-def _rate(findings: Findings, policy: Policy, limit: float) -> str:
-    seconds = findings.levels[policy.level].seconds
+def _rate(findings: Findings, policy: Policy, limits: Limits) -> str:
+    seconds, limit = findings.levels[policy.level].seconds, limits.seconds_per_hour
     return f"{_per_hour(seconds, findings)} s an hour flagged at {policy.level}; the limit is {limit:g}"
 
 

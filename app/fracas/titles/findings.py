@@ -4,19 +4,22 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import get_args
 
 import numpy as np
 from pydantic import BaseModel
 
-from fracas.analysis.outline import Outline, Ruling
+from fracas.analysis.outline import Outline
 from fracas.analysis.report import Gap, MinLevel, Report, Summary
+from fracas.analysis.ruling import Ruling
 from fracas.analysis.scenes import ruled, summarise
 from fracas.exports.skips import skip_spans
-from fracas.media.spans import Span
+from fracas.media.spans import Span, subtract
 from fracas.model.model import Thresholds
 
 NO_REASON = "other"
+EDGE_SECONDS = 0.25  # by which another encode can move a scene's edges
 
 
 class Tally(BaseModel):
@@ -40,6 +43,14 @@ class Findings(BaseModel):
 
 
 @dataclass(frozen=True)
+class Shown:
+    """What an analysis puts before a reviewer."""
+
+    gaps: list[Span]
+    flagged: dict[MinLevel, list[Span]]
+
+
+@dataclass(frozen=True)
 class Analysis:
     """As much of a report as verdicts bear on."""
 
@@ -53,6 +64,23 @@ class Analysis:
     def of(cls, report: Report) -> "Analysis":
         outline, thresholds = Outline.of(report.windows or []), report.model.thresholds
         return cls(outline, report.gaps, thresholds, report.video.duration, report.shots[0].index)
+
+    @cached_property
+    def shown(self) -> Shown:
+        runs = {level: self.outline.flagged(getattr(self.thresholds, level)).tolist() for level in get_args(MinLevel)}
+        flagged = {level: list(map(Span._make, spans)) for level, spans in runs.items()}
+        return Shown([Span(gap.start, gap.end) for gap in self.gaps], flagged)
+
+    def unseen_levels(self, seen: Shown | None, rulings: Sequence[Ruling]) -> list[MinLevel]:
+        """Those at which something is flagged here that was neither judged nor flagged in that other analysis."""
+
+        def has_unseen(level: MinLevel) -> bool:
+            known = [*(seen.flagged[level] if seen else []), *(each.span for each in rulings)]
+            return any(
+                subtract(self.shown.flagged[level], (Span(a - EDGE_SECONDS, b + EDGE_SECONDS) for a, b in known))
+            )
+
+        return list(filter(has_unseen, get_args(MinLevel)))
 
     def summary(self, rulings: Sequence[Ruling]) -> Summary:
         return summarise(self.outline.judged(rulings), self.gaps, self.thresholds)

@@ -1,17 +1,18 @@
 """Verdicts as labels, each on the video that it belongs to."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from fracas.analysis.outline import Ruling
 from fracas.analysis.report import Verdict
-from fracas.storage.tables import JobRow, TitleRow, VerdictRow
-from fracas.titles.dossier import Dossier
-from fracas.titles.verdicts import Mark, overlay, rulings_of
+from fracas.analysis.ruling import Ruling
+from fracas.storage.tables import EventRow, JobRow, TitleRow
+from fracas.titles.reports import job_of
+from fracas.titles.store import load_state
+from fracas.titles.verdicts import overlay
 
 
 @dataclass(frozen=True)
@@ -19,40 +20,37 @@ class JudgedVideo:
     title: TitleRow
     video_id: str
     job: JobRow | None  # None once its jobs are deleted
-    marks: list[Mark]
+    rulings: list[Ruling]
     replaced: bool = False  # the title's video in force is another under the same name
 
     @property
     def file(self) -> str:
         return _file(self.job) if self.job else "deleted video"
 
-    @property
-    def rulings(self) -> list[Ruling]:
-        return rulings_of(self.marks)
-
 
 def _file(job: JobRow) -> str:
     return job.source if job.source_kind == "path" and job.source else job.name
 
 
-def judged_titles(session: Session, *conditions: sa.ColumnElement[bool]) -> Iterator[Dossier]:
-    judged = sa.select(TitleRow).where(TitleRow.id.in_(sa.select(VerdictRow.title_id)), *conditions)
-    return (Dossier(session, title) for title in session.scalars(judged.order_by(TitleRow.position)).all())
+def judged_titles(session: Session, *conditions: sa.ColumnElement[bool]) -> Sequence[TitleRow]:
+    is_judged = sa.exists().where(EventRow.title_id == TitleRow.id, EventRow.type == "verdict")
+    return session.scalars(sa.select(TitleRow).where(is_judged, *conditions).order_by(TitleRow.position)).all()
 
 
-def judged_videos(dossier: Dossier, job_id: str | None = None) -> list[JudgedVideo]:
+def judged_videos(session: Session, title: TitleRow, job_id: str | None = None) -> list[JudgedVideo]:
     """That job's, or every verdict once: on the video in force where it applies, else on the one it was given on."""
-    title, current, others = dossier.title, dossier.in_force, defaultdict(list)
-    if job_id:
-        jobs = [job for job in dossier.analyses if job.id == job_id]
-        return [JudgedVideo(title, job.video_id, job, dossier.standing(job.video_id)) for job in jobs]
-    for mark in dossier.unapplied():
-        others[mark.video_id].append(mark)
-    videos = [JudgedVideo(title, current.video_id, current, dossier.applied())] if current else []
-    for video_id, marks in others.items():
-        job = dossier.videos.get(video_id)
-        videos.append(JudgedVideo(title, video_id, job, marks, not job or _file(job) == videos[0].file))
-    return [video for video in videos if video.marks]
+    state, others = load_state(session, title), defaultdict(list)
+    runs = [run for run in state.videos.analyses if run.job_id == job_id] if job_id else state.videos.analyses[-1:]
+    videos = [
+        JudgedVideo(title, run.video_id, job_of(session, run.job_id), state.verdicts.standing(run.video_id))
+        for run in runs
+    ]
+    for ruling in [] if job_id else state.verdicts.unapplied():
+        others[ruling.video_id].append(ruling)
+    for video_id, rulings in others.items():
+        job = job_of(session, run.job_id) if (run := state.videos.analysed.get(video_id)) else None
+        videos.append(JudgedVideo(title, video_id, job, rulings, not job or _file(job) == videos[0].file))
+    return [video for video in videos if video.rulings]
 
 
 def label_rows(videos: list[JudgedVideo]) -> list[tuple[str, float, float, Verdict]]:
@@ -68,6 +66,6 @@ def label_rows(videos: list[JudgedVideo]) -> list[tuple[str, float, float, Verdi
             has_the_path = job and job.source_kind == "path" and job.position == newest
             plain = not last.replaced and (len(pictures) == 1 or has_the_path)
             name = file if plain else f"{job.id}/{job.name}" if job else f"{last.video_id}/{file}"
-            marks = sorted((mark for video in copies for mark in video.marks), key=lambda mark: mark.position)
-            rows += [(name, *ruling) for ruling in rulings_of(overlay(marks))]
+            given = sorted((each for video in copies for each in video.rulings), key=lambda each: each.at)
+            rows += [(name, each.start, each.end, each.verdict) for each in overlay(given) if each.verdict]
     return sorted(rows)

@@ -14,6 +14,7 @@ from fracas.settings import Settings
 
 SHIPPED = Path(__file__).with_name("policies.toml")
 Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Strictness = tuple[int, float]  # the lower, the stricter
 AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 
 
@@ -41,7 +42,7 @@ class Policy(BaseModel):
         return self
 
     @property
-    def leniency(self) -> tuple[int, float]:
+    def strictness(self) -> Strictness:
         return LEVELS.index(self.level), self.allow.seconds_per_hour
 
 
@@ -58,6 +59,10 @@ def load_policies(settings: Settings) -> Policies:
     except (OSError, ValueError) as error:
         cause = describe_invalid(error) if isinstance(error, ValidationError) else str(error)
         raise SettingsError(f"The policies in {path} cannot be used ({cause}). Check FRACAS_POLICIES.") from None
+
+
+def strictness_of(policies: Policies) -> dict[str, Strictness]:
+    return {name: policy.strictness for name, policy in policies.items()}
 
 
 def policy_named(policies: Policies, name: str) -> Policy:

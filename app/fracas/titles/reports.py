@@ -3,6 +3,7 @@
 import threading
 import zlib
 
+import sqlalchemy as sa
 from cachetools import LRUCache, cached
 from pydantic import AliasPath, BaseModel, Field
 from sqlalchemy.orm import Session
@@ -24,6 +25,12 @@ class _Brief(BaseModel):
     windows: list[Scored]
     gaps: list[Gap]
     top_shot: int = Field(validation_alias=AliasPath("shots", 0, "index"))
+
+
+def job_of(session: Session, job_id: str) -> JobRow:
+    if job := session.scalar(sa.select(JobRow).where(JobRow.id == job_id)):
+        return job
+    raise NotFoundError("The job has been deleted.")
 
 
 def save_report(session: Session, job_id: str, report: Report) -> None:

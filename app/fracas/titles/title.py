@@ -8,25 +8,16 @@ from fracas.analysis.report import Advisory, Decision, Summary
 from fracas.problem import Problem
 from fracas.storage.tables import JobRow, Status, TitleRow, WebhookRow
 from fracas.titles.advisory import advise
-from fracas.titles.decisions import Case, FinalOutcome
+from fracas.titles.case import Case, Review
+from fracas.titles.history import ModelName
 from fracas.webhooks.outbox import Webhook
 
 NO_SUCH_TITLE = "There is no such title. It may have been deleted."
 LAPSES = {
     "another video": "The latest video is not known to show the same picture as the one that was signed off",
     "violence marked since": "Part of it was marked violent after the sign-off",
+    "a later one withdrawn": "Its reviewer has withdrawn a later sign-off",
 }
-
-
-class ModelName(BaseModel):
-    name: str
-    version: str
-
-
-class Review(BaseModel):
-    by: str
-    at: datetime
-    decisions: dict[str, FinalOutcome] = Field(description="Those that the reviewer chose.")
 
 
 class LapsedReview(Review):
@@ -36,10 +27,14 @@ class LapsedReview(Review):
 class Title(BaseModel):
     id: str
     reference: str | None
+    revision: int = Field(description="Rises with each event in its history.")
     name: str = Field(description="The latest video's.")
+    video_id: str = Field(description="Changes with a new video or a retry, but not with a re-score of the same file.")
     status: Status = Field(description="The latest job's.")
     progress: float = Field(description="The latest job's.")
     error: Problem | None = Field(description="The latest job's.")
+    rescoring: bool = Field(description="Whether the latest job is a re-score.")
+    can_retry: bool = Field(description="Whether the latest job can be retried without a `url`.")
     job_id: str = Field(description="The latest job.")
     analysis_job_id: str | None = Field(description="The job whose analysis is in force.")
     model: ModelName = Field(description="Of the analysis in force, or else of the latest job.")
@@ -56,11 +51,17 @@ class Title(BaseModel):
     @classmethod
     def of(cls, row: TitleRow, latest: JobRow, webhook: WebhookRow | None) -> "Title":
         case = Case.model_validate(row.case)
-        review = case.sign_off and case.sign_off.model_dump(include=set(Review.model_fields))
+        review = case.review and case.review.model_dump()
         return cls.model_validate(
-            {name: getattr(row, name) for name in ("id", "reference", "name", "job_id", "analysis_job_id", "decisions")}
+            {
+                name: getattr(row, name)
+                for name in ("id", "reference", "revision", "name", "job_id", "analysis_job_id", "decisions")
+            }
             | {name: datetime.fromtimestamp(getattr(row, name), UTC) for name in ("created_at", "updated_at")}
             | {
+                "video_id": case.video_id,
+                "rescoring": latest.rescores is not None,
+                "can_retry": latest.can_retry,
                 "status": latest.status,
                 "progress": latest.progress,
                 "error": latest.error,

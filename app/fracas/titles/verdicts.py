@@ -1,78 +1,84 @@
-"""The verdicts table: each is a range of one video. Which stand for a video is worked out when they are read."""
+"""Which verdicts stand on a video. Each stays on the one it was given on, and applies where another is the same."""
 
-import time
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
-from operator import itemgetter
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from operator import attrgetter, itemgetter
 
-import sqlalchemy as sa
-from sqlalchemy.orm import Session
+from fracas.analysis.ruling import Ruling
+from fracas.media.spans import Span, subtract
+from fracas.signals.likeness import TICK_SECONDS
+from fracas.titles.videos import Videos
 
-from fracas.analysis.outline import Ruling
-from fracas.analysis.report import Verdict
-from fracas.media.spans import Span
-from fracas.storage.tables import VerdictRow
-
-
-class Mark(NamedTuple):
-    """A verdict as it was given, or a piece of one."""
-
-    start: float
-    end: float
-    verdict: Verdict | None  # None withdraws earlier ones
-    by: str | None
-    at: float
-    video_id: str
-    position: int
-
-    def over(self, span: Span) -> "Mark":
-        return self._replace(start=span.start, end=span.end)
+FLASH_SECONDS = 1.25
+START, END = attrgetter("start"), attrgetter("end")
 
 
-def add_verdict(session: Session, title_id: str, video_id: str, span: Span, verdict: Verdict | None, by: str) -> None:
-    row = VerdictRow(
-        title_id=title_id,
-        video_id=video_id,
-        start_seconds=span.start,
-        end_seconds=span.end,
-        verdict=verdict,
-        given_by=by,
-        given_at=time.time(),
-    )
-    session.add(row)
-    session.flush()  # before the delete, so that no position is used twice
-    covered = (VerdictRow.start_seconds >= span.start) & (VerdictRow.end_seconds <= span.end)
-    earlier = (
-        (VerdictRow.title_id == title_id) & (VerdictRow.video_id == video_id) & (VerdictRow.position < row.position)
-    )
-    session.connection().execute(sa.delete(VerdictRow).where(earlier, covered))
+class Verdicts:
+    def __init__(self, given: list[Ruling], videos: Videos) -> None:
+        """`given` is oldest first."""
+        self.given, self._videos = given, videos
+        self._standing: dict[str, list[Ruling]] = {}
+
+    def standing(self, video_id: str) -> list[Ruling]:
+        if video_id not in self._standing:
+            self._standing[video_id] = overlay(self._bearing_on(video_id))
+        return self._standing[video_id]
+
+    def applied(self) -> list[Ruling]:
+        return self.standing(self._videos.in_force.video_id) if self._videos.in_force else []
+
+    def unapplied(self) -> list[Ruling]:
+        """Verdicts that stand on other videos, where the one in force shows something else."""
+        current = self._videos.in_force.video_id if self._videos.in_force else ""
+        pieces: list[Ruling] = []
+        for other in dict.fromkeys(each.video_id for each in self.given if each.video_id != current):
+            for ruling in [] if self._videos.same_picture(other, current) else self.standing(other):
+                if ruling.video_id == other and (found := self._differences_in(ruling, current)):
+                    carried = subtract([ruling.span], _without_flashes(found) if ruling.verdict == "violent" else found)
+                    pieces += map(ruling.over, subtract([ruling.span], carried))
+        return pieces
+
+    def _bearing_on(self, video_id: str) -> Iterator[Ruling]:
+        for ruling in self.given:
+            if ruling.video_id == video_id or not (found := self._differences_in(ruling, video_id)):
+                yield ruling
+                continue
+            flashless = subtract([ruling.span], _without_flashes(found))
+            if ruling.verdict == "nonviolent":  # in a flash it clears nothing, but still undoes earlier verdicts
+                yield from map(replace(ruling, verdict=None).over, flashless)
+            yield from map(ruling.over, subtract([ruling.span], found) if ruling.verdict == "nonviolent" else flashless)
+
+    def _differences_in(self, ruling: Ruling, video_id: str) -> list[Span]:
+        found = self._videos.differences(ruling.video_id, video_id)
+        first = bisect_right(found, ruling.start, key=itemgetter(1))
+        return found[first : bisect_left(found, ruling.end, key=itemgetter(0))]
 
 
-def marks_of(session: Session, title_id: str) -> list[Mark]:
-    """Oldest first."""
-    times, giver = (VerdictRow.start_seconds, VerdictRow.end_seconds), (VerdictRow.given_by, VerdictRow.given_at)
-    query = sa.select(*times, VerdictRow.verdict, *giver, VerdictRow.video_id, VerdictRow.position)
-    rows = session.connection().execute(query.where(VerdictRow.title_id == title_id).order_by(VerdictRow.position))
-    return list(map(Mark._make, rows.all()))
-
-
-def overlay(marks: Iterable[Mark]) -> list[Mark]:
+def overlay(rulings: Iterable[Ruling]) -> list[Ruling]:
     """What is left in sight when each is laid over those before it, in time order."""
-    visible: list[Mark] = []
-    for mark in marks:
-        first, last = (
-            bisect_right(visible, mark.start, key=itemgetter(1)),
-            bisect_left(visible, mark.end, key=itemgetter(0)),
-        )
-        pieces = [mark] if mark.verdict else []
-        if first < last and visible[first].start < mark.start:
-            pieces.insert(0, visible[first]._replace(end=mark.start))
-        if first < last and visible[last - 1].end > mark.end:
-            pieces.append(visible[last - 1]._replace(start=mark.end))
+    visible: list[Ruling] = []
+    for ruling in rulings:
+        first, last = bisect_right(visible, ruling.start, key=END), bisect_left(visible, ruling.end, key=START)
+        pieces = [ruling] if ruling.verdict else []
+        if first < last and visible[first].start < ruling.start:
+            pieces.insert(0, visible[first].over(Span(visible[first].start, ruling.start)))
+        if first < last and visible[last - 1].end > ruling.end:
+            pieces.append(visible[last - 1].over(Span(ruling.end, visible[last - 1].end)))
         visible[first:last] = pieces
     return visible
 
 
-def rulings_of(marks: Iterable[Mark]) -> list[Ruling]:
-    return [Ruling(mark.start, mark.end, mark.verdict) for mark in marks if mark.verdict]
+def within(standing: list[Ruling], span: Span) -> list[Ruling]:
+    """The pieces that lie in the span."""
+    touching = standing[bisect_right(standing, span.start, key=END) : bisect_left(standing, span.end, key=START)]
+    return [each.over(Span(max(each.start, span.start), min(each.end, span.end))) for each in touching]
+
+
+def _without_flashes(differences: list[Span]) -> list[Span]:
+    """A flash can look different in another encode, and violence must still be skipped there and at the edges."""
+    return [
+        Span(start and start + TICK_SECONDS, end - TICK_SECONDS)
+        for start, end in differences
+        if end - start > FLASH_SECONDS
+    ]

@@ -16,12 +16,13 @@ from sqlalchemy.orm import Session
 from fracas.storage import Storage
 from fracas.storage.tables import WebhookRow, WebhookStatus
 
+OPERATORS_URL = "//operator"  # stands for FRACAS_CALLBACK_URL, which may change while a message waits
 JITTER = 0.2  # so that a receiver that comes back is not met by all its messages at once
 QUIET_SECONDS, MAX_GATHERING_SECONDS = 2, 20  # a burst of news is over, or has been held back long enough
 
 
 @dataclass(frozen=True)
-class Event:
+class Message:
     type: str
     timestamp: datetime
     data: BaseModel
@@ -60,22 +61,27 @@ class Outbox:
     def address(self, session: Session, subject_id: str) -> str | None:
         return session.scalar(sa.select(WebhookRow.url).where(WebhookRow.subject_id == subject_id))
 
-    def announce(self, session: Session, subject_id: str, event: Event) -> None:
+    def reaches(self, session: Session, title_id: str) -> bool:
+        """Whether anyone listens for a title's news. One without a callback gets the operator's, if there is one."""
+        address = self.address(session, title_id)
+        if not address and self._storage.settings.callback_url:
+            address = self.subscribe(session, title_id, OPERATORS_URL, lasting=True).url
+        return bool(address and self.resolve(address))
+
+    def resolve(self, address: str) -> str | None:
+        return self._storage.settings.callback_url if address == OPERATORS_URL else address
+
+    def announce(self, session: Session, subject_id: str, message: Message) -> None:
         """Replaces a message that still waits. Does nothing if nobody has subscribed."""
         row = _locked(session, subject_id)
         if not row or not row.url:
             return
-        row.message_id, row.body, now = f"msg_{uuid.uuid4().hex}", _text(event), time.time()
+        row.message_id, row.body, now = f"msg_{uuid.uuid4().hex}", _text(message), time.time()
         if row.status != "pending" or row.attempts:
             row.status, row.attempts, row.error, row.gathering_since = "pending", 0, None, now
             self._queue(session, row, 0 if row.last_message else QUIET_SECONDS)
         if not row.last_message:
             row.hold_until = min(now + QUIET_SECONDS, (row.gathering_since or now) + MAX_GATHERING_SECONDS)
-
-    def correct(self, session: Session, subject_id: str, event: Event) -> None:
-        """Brings a message that still waits up to date, so that it cannot undo later news."""
-        if (row := _locked(session, subject_id)) and row.status == "pending":
-            row.body = _text(event)
 
     def forget(self, session: Session, subject_id: str) -> None:
         session.execute(sa.delete(WebhookRow).where(WebhookRow.subject_id == subject_id))
@@ -122,8 +128,8 @@ class Outbox:
         row.workflow_id = self._storage.queues.add_webhook(session, row.subject_id, receiver, delay=delay)
 
 
-def _text(event: Event) -> str:
-    return json.dumps(to_jsonable_python(event))
+def _text(message: Message) -> str:
+    return json.dumps(to_jsonable_python(message))
 
 
 def _locked(session: Session, subject_id: str) -> WebhookRow | None:

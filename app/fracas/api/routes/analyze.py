@@ -21,8 +21,7 @@ from fracas.api.submission import VideoOptions, request_body, submit
 from fracas.errors import ConflictError, OutageError, UnavailableError
 from fracas.exports.formats import View
 from fracas.jobs.job import Job
-from fracas.jobs.queries import get_job
-from fracas.jobs.reviews import job_report
+from fracas.jobs.queries import get_job, job_report
 from fracas.storage.breaker import despite_outages
 from fracas.storage.tables import ACTIVE
 from fracas.titles.decisions import with_decisions
@@ -54,7 +53,7 @@ async def analyze(
     try:
         job = await _wait(request, service, job, time.monotonic() + patience, keeps=patience < math.inf)
         if job.status in ACTIVE:
-            job = await run_in_threadpool(service.store.keep, job.id)
+            job = await run_in_threadpool(service.store.keep, job.id, request.scope["caller"].name)
             kept = True
             return accepted(job)
         if job.error:

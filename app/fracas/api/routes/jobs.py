@@ -6,10 +6,11 @@ from fastapi import APIRouter, Depends, Header, Query, Request, Response
 from pydantic import BaseModel, Field
 
 from fracas.api import rendering
+from fracas.api.access import CallerName
 from fracas.api.bodies import Body
 from fracas.api.service import Running
 from fracas.api.submission import JobOptions, LongText, request_body, submit
-from fracas.jobs import queries, reviews
+from fracas.jobs import queries
 from fracas.jobs.job import NO_SUCH_JOB, Job, check_id
 from fracas.sources.addresses import check_remote
 from fracas.storage.tables import Priority, Status, Text
@@ -75,28 +76,28 @@ def get_report(
     request: Request, service: Running, job_id: JobId, options: Annotated[rendering.ReportOptions, Query()]
 ) -> Response:
     """The report or a skip list, with reviewers' verdicts applied."""
-    return rendering.report_response(*reviews.job_report(service.storage, job_id), options.view(request, service))
+    return rendering.report_response(*queries.job_report(service.storage, job_id), options.view(request, service))
 
 
 @router.post("/v1/jobs/{id}/cancel")
-def cancel_job(service: Running, job_id: JobId) -> Job:
-    return service.store.cancel(job_id)
+def cancel_job(service: Running, job_id: JobId, by: CallerName) -> Job:
+    return service.store.cancel(job_id, by)
 
 
 @router.post("/v1/jobs/{id}/retry", status_code=202, response_model=Job)
-def retry_job(service: Running, job_id: JobId, body: Retry | None = None) -> Response:
+def retry_job(service: Running, job_id: JobId, by: CallerName, body: Retry | None = None) -> Response:
     """Queue a failed or cancelled job again."""
     body = body or Retry()
     if body.url is not None:
         check_remote(body.url, service.settings)
     priority = body.priority or queries.get_job(service.storage, job_id).priority
     queries.check_queue(service.storage, priority)
-    return accepted(service.store.retry(job_id, body.url, priority))
+    return accepted(service.store.retry(job_id, body.url, priority, by))
 
 
 @router.delete("/v1/jobs/{id}", status_code=204)
-def delete_job(service: Running, job_id: JobId) -> None:
+def delete_job(service: Running, job_id: JobId, by: CallerName) -> None:
     """Stop the job and erase all that is stored of it. A title goes with its last job."""
     queries.get_job(service.storage, job_id)
-    service.store.delete(job_id)
+    service.store.delete(job_id, by)
     service.storage.database.flush()

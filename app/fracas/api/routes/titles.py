@@ -6,16 +6,17 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from pydantic import BaseModel, Field
 
 from fracas.api import rendering
+from fracas.api.access import CallerName
 from fracas.api.bodies import Body
 from fracas.api.routes.jobs import accepted
 from fracas.api.service import Running
-from fracas.jobs import reviews
 from fracas.jobs.job import Job, check_id
 from fracas.jobs.queries import check_queue
 from fracas.jobs.rescoring import rescoring_job
 from fracas.storage.tables import Priority, Text
 from fracas.titles import listing
 from fracas.titles.policies import Policy
+from fracas.titles.store import judged_report
 from fracas.titles.title import NO_SUCH_TITLE, Title
 
 router = APIRouter(tags=["titles"])
@@ -54,7 +55,7 @@ def get_title(service: Running, title_id: TitleId) -> Title:
 
 @router.delete("/v1/titles/{id}", status_code=204)
 def delete_title(service: Running, title_id: TitleId) -> None:
-    """Erase the title with its jobs, verdicts and files."""
+    """Erase the title with its jobs, history and files."""
     service.store.delete_title(title_id)
     service.storage.database.flush()
 
@@ -64,14 +65,16 @@ def get_title_report(
     request: Request, service: Running, title_id: TitleId, options: Annotated[rendering.ReportOptions, Query()]
 ) -> Response:
     """The report or a skip list of the analysis in force, with verdicts applied."""
-    return rendering.report_response(*reviews.title_report(service.storage, title_id), options.view(request, service))
+    with service.storage.database.reading() as session:
+        report, rulings = judged_report(session, title_id)
+    return rendering.report_response(report, rulings, options.view(request, service))
 
 
 @router.post("/v1/titles/{id}/rescore", status_code=202, response_model=Job)
-def rescore_title(service: Running, title_id: TitleId, body: Rescore | None = None) -> Response:
+def rescore_title(service: Running, title_id: TitleId, by: CallerName, body: Rescore | None = None) -> Response:
     """Score the stored measurements again. If the model needs others, the source is read again."""
     body = body or Rescore()
-    new = rescoring_job(service.storage, title_id, service.model(body.model), body.priority)
+    new = rescoring_job(service.storage, title_id, service.model(body.model), body.priority, by)
     check_queue(service.storage, body.priority)
     return accepted(service.store.create(new))
 

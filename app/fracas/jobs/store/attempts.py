@@ -11,7 +11,6 @@ from sqlalchemy.orm import Session
 
 from fracas.errors import FracasError
 from fracas.jobs.analysis_process import Result
-from fracas.jobs.job import needs_video
 from fracas.jobs.store.jobs import JobStore
 from fracas.jobs.store.locks import IS_ACTIVE, locked_job, locked_with_title
 from fracas.problem import Problem
@@ -96,7 +95,7 @@ class Attempts:
 
     def abandon(self, claim: JobRow) -> None:
         """A displaced attempt may have stored results after its job's were erased."""
-        if needs_video(claim):
+        if claim.needs_video:
             with self._database.writing() as session:
                 order_erasure(session, RESULTS, claim.video_id)
 

@@ -9,7 +9,8 @@ from sqlalchemy.orm import Session
 from fracas.errors import ConflictError, NotFoundError
 from fracas.jobs import metrics
 from fracas.jobs.analysis_process import Result
-from fracas.jobs.job import NO_SUCH_JOB, Job, NewJob, needs_video
+from fracas.jobs.events import analysis_ended, job_deleted, video_sent
+from fracas.jobs.job import NO_SUCH_JOB, Idempotency, Job, NewJob, location_of
 from fracas.jobs.queries import get_job
 from fracas.jobs.store.locks import IS_ACTIVE, locked_job, locked_with_title
 from fracas.network.credentials import may_hold_credentials
@@ -18,43 +19,52 @@ from fracas.storage.erasures import erase_ordered, order_erasure
 from fracas.storage.folder import LIKENESS, RESULTS, UPLOADS
 from fracas.storage.queues import JOB_QUEUE
 from fracas.storage.tables import ACTIVE, JobRow, Priority, Status, TitleRow, WebhookRow
-from fracas.titles.dossier import Dossier
-from fracas.titles.reports import load_analysis, save_report
-from fracas.titles.store import TitleStore, existing, locked_title
+from fracas.titles.history import Event, RescoreQueued
+from fracas.titles.history_store import add_event
+from fracas.titles.reports import job_of, save_report
+from fracas.titles.state import TitleState
+from fracas.titles.store import TitleStore, existing, load_state, locked_title
 from fracas.titles.title import Title
-from fracas.titles.verdicts import rulings_of
-from fracas.webhooks.outbox import Event, Outbox
+from fracas.webhooks.outbox import OPERATORS_URL, Message, Outbox
 
 
 class JobStore:
     def __init__(self, storage: Storage) -> None:
         self.storage = storage
         self.outbox = Outbox(storage)
-        self.titles = TitleStore(storage, self.outbox)
+        self.titles = TitleStore(storage, self.outbox, _update_summaries)
         self._database, self._folder = storage.database, storage.folder
 
     def create(self, new: NewJob, result: Result | None = None) -> Job:
-        """Queued, or done already with this result. Under an idempotency key in use, returns the job that has it."""
+        """Queued, or done already with this result. A repeated request gives the job that it made before."""
 
         def add(session: Session) -> Job:
             row, title = new.row(), self._title_for(session, new)
             row.title_id = title.id if title else None
             session.add(row)
             webhook = self._subscribe(session, new.callback_url, row, title)
+            if title and new.origin:
+                queued = RescoreQueued(by=new.by, job_id=row.id, video_id=row.video_id, of_job_id=new.origin.id)
+                add_event(session, title, queued)
+            elif title:
+                add_event(session, title, video_sent(row, new.by))
             if result:
                 row.started_at = row.created_at
                 self.publish(session, row, title, result)
             else:
                 self.queue(session, row)
-                self.settle(session, title)
+                self._record(session, title)
+            session.flush()  # fills in the row's defaults
             return Job.of(row, webhook)
 
-        try:
-            return self._database.write(add)
-        except sa.exc.IntegrityError:
-            if not new.idempotency_key:
-                raise
-            return self._repeat(new)
+        while True:
+            try:
+                return self._database.write(add)
+            except sa.exc.IntegrityError:
+                if not new.idempotency:
+                    raise
+                if earlier := self._repeat(new, new.idempotency):
+                    return get_job(self.storage, earlier)
 
     def _title_for(self, session: Session, new: NewJob) -> TitleRow | None:
         if not new.origin:
@@ -67,51 +77,52 @@ class JobStore:
     def _subscribe(self, session: Session, url: str | None, row: JobRow, title: TitleRow | None) -> WebhookRow | None:
         if url and title:
             self.outbox.subscribe(session, title.id, url, lasting=True)
+        elif title and row.rescores is None and self.outbox.reaches(session, title.id):
+            url = OPERATORS_URL if self.outbox.address(session, title.id) == OPERATORS_URL else None
         return self.outbox.subscribe(session, row.id, url) if url else None
 
-    def _repeat(self, new: NewJob) -> Job:
+    def _repeat(self, new: NewJob, request: Idempotency) -> str | None:
+        """The job that has the key. None, with the key set free, if that job no longer does what is asked for."""
         with self._database.writing() as session:
-            job_id = session.scalar(sa.select(JobRow.id).where(JobRow.idempotency_key == new.idempotency_key))
-            title, row = locked_with_title(session, job_id or "")
-            if row is None or row.fingerprint not in new.fingerprints:
+            job_id = session.scalar(sa.select(JobRow.id).where(JobRow.idempotency_key == request.key))
+            title, row = locked_with_title(session, job_id or "", JobRow.idempotency_key == request.key)
+            if row is None or title is None:
+                return None
+            if row.fingerprint != request.fingerprint(new.model_name if request.names_model else row.model_name):
                 raise ConflictError("This Idempotency-Key was used for another request. Use a new key.")
+            other_model = row.status not in ACTIVE and new.model_version not in (row.model_version, title.model_version)
+            if other_model or not _is_latest(session, row, title):
+                row.idempotency_key = None
+                return None
             if row.status in ACTIVE and row.source_kind == new.source_kind:
                 row.source = new.source  # a URL's newer signature lasts longer
                 self._subscribe(session, new.callback_url, row, title)
-        return get_job(self.storage, row.id)
+            return row.id
 
-    def keep(self, job_id: str) -> Job:
+    def keep(self, job_id: str, by: str) -> Job:
         """Let a job that was being waited for outlive the wait, as a title of its own."""
 
         def give_title(session: Session) -> None:
             if row := locked_job(session, JobRow.id == job_id):
                 title = self.titles.open(session, None)
                 row.waiter, row.title_id = None, title.id
-                self.settle(session, title)
+                self._record(
+                    session, title, video_sent(row, by), *([] if row.status in ACTIVE else [analysis_ended(row)])
+                )
 
         self._database.write(give_title)
         return get_job(self.storage, job_id)
 
-    def settle(self, session: Session, title: TitleRow | None) -> Title | None:
-        """Brings a locked title, and its jobs' summaries, in line with what has changed."""
-        if title is None:
-            return None
-        dossier = Dossier(session, title)
-        shown = self.titles.refresh(dossier)
-        for job in dossier.analyses if dossier.marks else []:
-            summary = shown.summary if job is dossier.in_force else None
-            summary = summary or load_analysis(session, job).summary(rulings_of(dossier.standing(job.video_id)))
-            if job.summary != summary.model_dump():
-                job.summary = summary.model_dump()
-                self.outbox.correct(session, job.id, _ending(job))
-        return shown
+    def _record(self, session: Session, title: TitleRow | None, *events: Event) -> None:
+        if title:
+            self.titles.record(session, title, *events)
 
-    def cancel(self, job_id: str) -> Job:
+    def cancel(self, job_id: str, by: str) -> Job:
         def end(session: Session) -> JobRow | None:
             title, row = locked_with_title(session, job_id, IS_ACTIVE)
             if row:
                 _order_late_erasure(session, row)
-                self.end(session, row, title, "cancelled")
+                self.end(session, row, title, "cancelled", by)
             return row
 
         if row := self._database.write(end):
@@ -121,36 +132,39 @@ class JobStore:
             raise ConflictError(f"The job has already {job.status}. Delete it to erase it.")
         return job
 
-    def retry(self, job_id: str, url: str | None, priority: Priority) -> Job:
+    def retry(self, job_id: str, url: str | None, priority: Priority, by: str) -> Job:
         def queue_again(session: Session) -> None:
             title, row = locked_with_title(session, job_id)
             if not title or not row:
                 raise NotFoundError(NO_SUCH_JOB)
             _check_retry(row, url)
-            if url and Dossier(session, title).jobs[-1].submission != row.submission:
+            if url and not _is_latest(session, row, title):
                 raise ConflictError("The title has a later video. Send this one to /v1/jobs to put it in force.")
             if url:
                 _order_upload_erasure(session, row)
                 row.source_kind, row.source = "url", url
+                row.source_location = location_of(row)
             if row.rescores is None:
                 row.video_id = uuid.uuid4().hex  # the source may hold another video by now
+                row.source_version = row.source_version if row.source_kind == "upload" else None
             row.status, row.progress, row.attempts, row.postponements = "queued", 0, 0, 0
             row.started_at = row.finished_at = row.error = None
             row.queue, row.priority = JOB_QUEUE, priority
             self.queue(session, row)
             if session.get(WebhookRow, row.id) and (address := self.outbox.address(session, title.id)):
                 self.outbox.subscribe(session, row.id, address)
-            self.settle(session, title)
+            again = RescoreQueued(by=by, job_id=row.id, video_id=row.video_id, of_job_id=row.id)
+            self._record(session, title, video_sent(row, by) if row.rescores is None else again)
 
         self._database.write(queue_again)
         return get_job(self.storage, job_id)
 
-    def delete(self, job_id: str) -> None:
+    def delete(self, job_id: str, by: str | None = None) -> None:
         """With its title, if that has no other job."""
 
         def delete(session: Session) -> list[JobRow]:
             title, row = locked_with_title(session, job_id)
-            return self._delete(session, title, [row]) if row else []
+            return self._delete(session, title, [row], by) if row else []
 
         self._folder.spend_reserve()
         self._erase_files(self._database.write(delete))
@@ -160,23 +174,25 @@ class JobStore:
         with self._database.writing() as session:
             title = existing(locked_title(session, title_id))
             rows = list(session.scalars(sa.select(JobRow).where(JobRow.title_id == title_id).with_for_update()))
-            self._delete(session, title, rows)
+            self._delete(session, title, rows, None)
         self._erase_files(rows)
 
-    def _delete(self, session: Session, title: TitleRow | None, rows: list[JobRow]) -> list[JobRow]:
+    def _delete(self, session: Session, title: TitleRow | None, rows: list[JobRow], by: str | None) -> list[JobRow]:
+        state, ids = load_state(session, title) if title else None, {row.id for row in rows}
+        left = [run for run in state.videos.jobs if run.job_id not in ids] if state else []
+        deletions = [job_deleted(row, state, by) for row in rows] if state and left else []
         for row in rows:
             session.delete(row)
             self.outbox.forget(session, row.id)
             _order_upload_erasure(session, row)
             _order_late_erasure(session, row)
-        left = Dossier(session, title) if title else None
-        for video_id in {row.video_id for row in rows} - {job.video_id for job in (left.jobs if left else [])}:
+        for video_id in {row.video_id for row in rows} - {run.video_id for run in left}:
             order_erasure(session, set(RESULTS) - {LIKENESS}, video_id)
             # It tells where reviewers' work on this video applies to the title's others.
-            holder = left.title.id if left and video_id in left.reviewed_videos else None
+            holder = title.id if title and state and video_id in state.reviewed_videos else None
             order_erasure(session, [LIKENESS], video_id, waits_for=holder)
-        if left and left.jobs:
-            self.settle(session, title)
+        if left:
+            self._record(session, title, *deletions)
         elif title:
             self.titles.delete(session, title)
         return rows
@@ -202,24 +218,38 @@ class JobStore:
         report.video.name, report.video.path = row.name, row.source if row.source_kind == "path" else None
         row.progress, row.summary, row.model_version = 1, report.summary.model_dump(), report.model.version
         row.picture_digest = result.picture_digest or row.picture_digest
+        row.source_version = row.source_version or result.source_version
         session.flush()
         save_report(session, row.id, report)
         self.end(session, row, title, "succeeded")
 
-    def end(self, session: Session, row: JobRow, title: TitleRow | None, status: Status) -> None:
+    def end(self, session: Session, row: JobRow, title: TitleRow | None, status: Status, by: str | None = None) -> None:
         row.status, row.finished_at, row.attempt, row.retry_at = status, time.time(), None, None
         may_be_retried = status == "cancelled" or (row.error and row.error["retryable"])
         if row.source_kind == "url" and may_hold_credentials(row.source or "") and not may_be_retried:
             row.source = None
-        if status != "succeeded" and needs_video(row):
+        if status != "succeeded" and row.needs_video:
             order_erasure(session, RESULTS, row.video_id)
         _order_upload_erasure(session, row)
-        self.settle(session, title)
+        self._record(session, title, analysis_ended(row, by))
         self.outbox.announce(session, row.id, _ending(row))
 
     def after_end(self, row: JobRow) -> None:
         self._erase_files([row])
         metrics.JOBS.labels(row.status).inc()
+
+
+def _is_latest(session: Session, row: JobRow, title: TitleRow) -> bool:
+    """Whether no later video has come."""
+    return job_of(session, title.job_id).submission == row.submission
+
+
+def _update_summaries(session: Session, state: TitleState, title: Title) -> None:
+    """A job's summary follows the verdicts on its video."""
+    for run in state.videos.analyses if state.reviewers_acts else []:
+        summary = title.summary if run is state.videos.in_force else None
+        summary = summary or state.videos.analysis_of(run.job_id).summary(state.verdicts.standing(run.video_id))
+        job_of(session, run.job_id).summary = summary.model_dump()
 
 
 def _order_upload_erasure(session: Session, row: JobRow) -> None:
@@ -229,7 +259,7 @@ def _order_upload_erasure(session: Session, row: JobRow) -> None:
 
 def _order_late_erasure(session: Session, row: JobRow) -> None:
     """A worker that is storing results erases them when it finds its job gone. This is for one that dies first."""
-    if row.status == "running" and needs_video(row):
+    if row.status == "running" and row.needs_video:
         order_erasure(session, RESULTS, row.video_id, waits_for=row.worker)
 
 
@@ -238,12 +268,11 @@ def _check_retry(row: JobRow, url: str | None) -> None:
         raise ConflictError(f"Only a failed or cancelled job can be retried, and this one's status is {row.status}.")
     if url and row.rescores is not None:
         raise ConflictError("A re-score takes no `url`. Send the video to /v1/jobs with the title's reference.")
-    has_upload = row.source_kind == "upload" and row.error and row.error["retryable"]
-    if needs_video(row) and not (url or row.source or has_upload):
+    if not (url or row.can_retry):
         gone = "The upload was erased" if row.source_kind == "upload" else "Its URL was forgotten"
         raise ConflictError(f"{gone} when the job ended. Give a `url`, or send the video again.")
 
 
-def _ending(row: JobRow) -> Event:
+def _ending(row: JobRow) -> Message:
     job = Job.of(row, WebhookRow(status="pending", attempts=0))
-    return Event(f"job.{row.status}", job.finished_at or job.created_at, job)
+    return Message(f"job.{row.status}", job.finished_at or job.created_at, job)

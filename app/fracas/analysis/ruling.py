@@ -1,0 +1,36 @@
+"""A reviewer's verdict over a range of a video."""
+
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from typing import Annotated, Literal
+
+from pydantic import PlainSerializer
+
+from fracas.analysis.report import Verdict
+from fracas.media.spans import Span
+
+Moment = Annotated[float, PlainSerializer(lambda seconds: datetime.fromtimestamp(seconds, UTC), datetime)]
+
+
+@dataclass(frozen=True)
+class Ruling:
+    """As it was given, or a piece of it. Those that stand on a video are listed in order and do not overlap."""
+
+    start: float
+    end: float
+    verdict: Verdict | None  # None withdraws earlier ones
+    type: Literal["verdict"] = "verdict"
+    revision: int = 0
+    at: Moment = 0
+    by: str | None = None
+    job_id: str | None = None
+    video_id: str = ""
+    note: str | None = None
+    id: str | None = None  # the client's own
+
+    @property
+    def span(self) -> Span:
+        return Span(self.start, self.end)
+
+    def over(self, span: Span) -> "Ruling":
+        return self if span == (self.start, self.end) else replace(self, start=span.start, end=span.end)

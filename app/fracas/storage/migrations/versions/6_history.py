@@ -1,0 +1,157 @@
+"""Each title's jobs, verdicts and sign-offs become its history. Start-up then decides on every title again."""
+
+import heapq
+import json
+import uuid
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from typing import Any
+
+import sqlalchemy as sa
+from alembic import op
+
+revision, down_revision = "6", "5"
+LEVELS = ["none", "low", "medium", "high"]
+UNKNOWN_STRICTNESS = [0, 0]  # of a policy that has gone; it is stricter than any
+Event = dict[str, Any]
+
+
+def upgrade() -> None:
+    connection, history = op.get_bind(), _change_tables()
+    titles, jobs, verdicts = (
+        sa.Table(f"fracas_{name}", sa.MetaData(), autoload_with=connection)
+        for name in ("titles", "jobs", "title_verdicts")
+    )
+    content = json.loads(connection.exec_driver_sql("SELECT content FROM fracas_policies").scalar() or "{}")
+    policies = {
+        name: [LEVELS.index(each["level"]), each["allow"]["seconds_per_hour"]] for name, each in content.items()
+    }
+    for title_id in connection.scalars(sa.select(titles.c.id)).all():
+        title = connection.execute(sa.select(titles).where(titles.c.id == title_id)).one()
+        own_jobs, own_verdicts = (
+            connection.execute(sa.select(each).where(each.c.title_id == title_id).order_by(each.c.position)).all()
+            for each in (jobs, verdicts)
+        )
+        streams = *_job_events(own_jobs), _reviewers_events(title, own_jobs, own_verdicts, policies)
+        events = [event for _, event in heapq.merge(*streams, key=lambda pair: pair[0])]
+        if title.decisions:
+            events.append(_event("decisions", title.updated_at, title.analysis_job_id, decisions=title.decisions))
+        rows = [
+            {
+                "title_id": title_id,
+                "revision": number,
+                "type": each["type"],
+                "content": json.dumps(each | {"revision": number}),
+            }
+            for number, each in enumerate(events, 1)
+        ]
+        connection.execute(history.insert(), rows)
+        changes = {"revision": len(rows), "policies_revision": 0, "digest": None}
+        if title.case and not title.sign_offs:  # the case still holds, so no report need be read
+            latest = next(
+                job
+                for job in own_jobs
+                if job.id == (title.job_id if title.case["unanalysed"] else title.analysis_job_id)
+            )
+            changes |= {"case": title.case | {"video_id": latest.video_id}, "case_version": 2}
+        connection.execute(titles.update().where(titles.c.id == title_id).values(changes))
+    op.execute("UPDATE fracas_policies SET revision = revision + 1")
+    op.drop_table("fracas_title_verdicts")
+    for name in ("sign_offs", "told_status"):
+        op.drop_column("fracas_titles", name)
+
+
+def _change_tables() -> sa.Table:
+    def title_id(*, primary_key: bool) -> sa.Column:
+        owner = sa.ForeignKey("fracas_titles.id", ondelete="CASCADE")
+        return sa.Column("title_id", sa.Text, owner, nullable=False, primary_key=primary_key, index=not primary_key)
+
+    for name in ("revision", "case_version"):
+        op.add_column("fracas_titles", sa.Column(name, sa.Integer, nullable=False, server_default="0"))
+    op.create_index("ix_fracas_titles_case_version", "fracas_titles", ["case_version"])
+    for name in ("source_location", "source_version"):
+        op.add_column("fracas_jobs", sa.Column(name, sa.Text))
+    op.add_column("fracas_comparisons", sa.Column("same_sound", sa.Boolean))
+    op.execute("UPDATE fracas_comparisons SET same_sound = true")  # their sign-offs have been applied already
+    # Any other address may hold a credential.
+    op.execute("UPDATE fracas_jobs SET source_location = source WHERE source_kind = 'path' OR source LIKE 's3://%'")
+    op.create_table(
+        "fracas_desks",
+        sa.Column("id", sa.Text, primary_key=True),
+        title_id(primary_key=False),
+        sa.Column("reviewer", sa.Text, nullable=False),
+        sa.Column("until", sa.Double, nullable=False),
+    )
+    return op.create_table(
+        "fracas_history",
+        title_id(primary_key=True),
+        sa.Column("revision", sa.Integer, primary_key=True, autoincrement=False),
+        *(sa.Column(name, sa.Text, nullable=False) for name in ("type", "content")),
+    )
+
+
+def _event(kind: str, at: float, job_id: str | None, **fields: object) -> Event:
+    return {"type": kind, "at": at, "job_id": job_id, **fields}
+
+
+def _job_events(jobs: Sequence[sa.Row]) -> list[list[tuple[float, Event]]]:
+    """Two lists with the times to merge them by: jobs are queued in their order, and each ends after that."""
+    ids = {job.position: job.id for job in jobs if job.rescores is None}
+    queued: list[tuple[int, Event]] = []
+    for job in jobs:
+        sent = {
+            "video_id": job.video_id,
+            "name": job.name,
+            "source": {"location": job.source_location, "version": None},
+        }
+        if job.rescores is None:
+            queued.append((job.position, _event("video", job.created_at, job.id, **sent)))
+            continue
+        if job.rescores not in ids:  # the job that brought the video is deleted, but its place still counts
+            origin = ids[job.rescores] = uuid.uuid4().hex
+            queued += [
+                (job.rescores, _event(kind, job.created_at, origin, **more))
+                for kind, more in (("video", sent), ("deletion", {}))
+            ]
+        rescore = _event("rescore", job.created_at, job.id, video_id=job.video_id, of_job_id=ids[job.rescores])
+        queued.append((job.position, rescore))
+    events = [event for _, event in sorted(queued, key=lambda pair: pair[0])]
+    timed = list(zip(accumulate((each["at"] for each in events), max), events, strict=True))
+    queued_at = {event["job_id"]: at for at, event in timed}
+    ended = [(max(job.finished_at, queued_at[job.id]), _ending(job)) for job in jobs if job.finished_at is not None]
+    return [timed, sorted(ended, key=lambda pair: pair[0])]
+
+
+def _ending(job: sa.Row) -> Event:
+    return _event(
+        "analysis",
+        job.finished_at,
+        job.id,
+        status=job.status,
+        model={"name": job.model_name, "version": job.model_version},
+        source={"location": job.source_location, "version": None},
+        complete=bool(job.summary and job.summary["complete"]),
+    )
+
+
+def _reviewers_events(
+    title: sa.Row, jobs: Sequence[sa.Row], verdicts: Sequence[sa.Row], policies: dict[str, list[float]]
+) -> Iterator[tuple[float, Event]]:
+    """In the order in which they were given, whatever the clocks said."""
+    job_ids, acts = {job.video_id: job.id for job in reversed(jobs)}, []
+    for row in verdicts:
+        given = {"start": row.start_seconds, "end": row.end_seconds, "verdict": row.verdict, "by": row.given_by}
+        acts.append(
+            (row.position, _event("verdict", row.given_at, job_ids.get(row.video_id), video_id=row.video_id, **given))
+        )
+    for each in title.sign_offs or []:
+        known = {
+            name: policies.get(name, UNKNOWN_STRICTNESS)
+            for name in (*(each["settles"] or policies), *each["decisions"])
+        }
+        signed = {name: each[name] for name in ("by", "video_id", "decisions")}
+        signed |= {"analysed": bool(each["settles"]), "policies": known}
+        acts.append(
+            (each["last_verdict"] + 0.5, _event("sign-off", each["at"], job_ids.get(each["video_id"]), **signed))
+        )
+    return ((event["at"], event) for _, event in sorted(acts, key=lambda pair: pair[0]))

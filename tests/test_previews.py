@@ -77,9 +77,22 @@ def test_a_clip_holds_its_scene_with_sound_at_the_right_times(server, master, tm
     with av.open(io.BytesIO(content)) as clip:
         loud = [span["start"] + each.time for each in clip.decode(audio=0) if np.abs(each.to_ndarray()).max() > 0.3]
     assert (min(loud), max(loud)) == (pytest.approx(2 * FIGHT, abs=0.2), pytest.approx(2 * FIGHT + 1.9, abs=0.3))
-    assert [each["start"] for each in index["stills"]] == pytest.approx(
-        [w["start"] for w in report["windows"]], abs=0.01
+    starts = np.array([each["start"] for each in index["stills"]])
+    assert all(np.abs(starts - window["start"]).min() < 0.01 for window in report["windows"])
+
+
+def test_a_brief_event_in_a_calm_shot_gets_a_still_of_its_own(server, tmp_path):
+    frames = media.take(1, 6, 0)
+    for frame in frames[5:15]:  # far from the middle of its two seconds
+        frame[40:70, 80:120] = 255
+    path, _ = analysed(server, media.settled(media.write(tmp_path / "a.mp4", frames)))
+    spans = server.http.get(path).json()["stills"]
+    number = next(number for number, each in enumerate(spans) if each["start"] <= 0.3 < each["end"])
+    still = cv2.imdecode(
+        np.frombuffer(server.http.get(f"{path}/stills/{number}").content, np.uint8), cv2.IMREAD_GRAYSCALE
     )
+    assert cv2.resize(still, frames[0].shape[1::-1])[45:65, 85:115].min() > 235
+    assert len(spans) <= 6 and [each["end"] for each in spans[:-1]] == [each["start"] for each in spans[1:]]
 
 
 def test_previews_are_upright_and_uncropped_need_a_key_and_go_with_the_job(server, clip, tmp_path):

@@ -41,10 +41,10 @@ class PreviewMaker:
 
     def save(self, video: Footage | Ladder, timeline: Timeline, report: Report, path: Path) -> None:
         seconds = sum(shot.seconds for shot in timeline.shots)
-        room = BYTES_PER_SECOND * max(seconds, MIN_BUDGET_SECONDS) - ENTRY_BYTES * (len(self.stills.images) + 1)
+        room = BYTES_PER_SECOND * max(seconds, MIN_BUDGET_SECONDS) - ENTRY_BYTES
         deadline = (now := time.monotonic()) + max(TIME_SHARE * (now - self._started), MIN_TIME_SECONDS)
-        self.stills.fit_into(STILLS_SHARE * room)
-        room -= sum(map(len, self.stills.images))
+        self.stills.fit_into(STILLS_SHARE * room, ENTRY_BYTES)
+        room -= sum(len(image) + ENTRY_BYTES for image in self.stills.images)
         clips: list[Clip] = []
         try:
             for clip in self._clips(video, timeline, report, room, deadline) if self._with_clips else ():

@@ -27,6 +27,10 @@ def browser_page():
         assert all(url.removeprefix("blob:").startswith("http://127.0.0.1:") for url in requests)
 
 
+def enter_key(page, key):
+    page.get_by_label("API key").press_sequentially(f"{key}\n")
+
+
 def firefox():
     """Through Selenium, since Playwright drives only its own build."""
     options = webdriver.FirefoxOptions()

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from selenium.webdriver import ActionChains, Keys
 
 import media
-from browsers import firefox
+from browsers import enter_key, firefox
 from ladders import ffmpeg
 from servers import Process, eventually, outcomes
 
@@ -22,8 +22,7 @@ def title(server, page, clip):
     """Its id, with its page open for a reviewer."""
     title_id = server.analysed(clip)
     page.goto(f"{server.url}/#/titles/{title_id}?level=medium")
-    page.get_by_label("API key").fill("a")
-    page.keyboard.press("Enter")
+    enter_key(page, "a")
     expect(page.locator("#scenes li")).to_have_count(1)
     expect(page.locator("#skipped")).to_contain_text("3.0 s")
     return title_id
@@ -115,7 +114,7 @@ def test_the_main_path_in_firefox(server, clip):
         assert server.verdicts(title) == []
         press("v")
         eventually(lambda: find("#saved").text == "Saved")
-        find("#sign").click()
+        find("#sign:enabled").click()
         eventually(lambda: server.title(title)["review"])
     assert server.verdicts(title) == [(4, 6, "violent")]
 
@@ -138,8 +137,9 @@ def test_ranges_by_dragging_by_keys_and_by_a_scenes_edges_with_undo(server, page
     page.get_by_role("button", name="Violent V").dblclick()
     expect(page.locator("#saved")).to_have_text("Saved")
     assert [time for each in server.verdicts(title) for time in each[:2]] == pytest.approx([1, 3, 6.5, 7.6], abs=0.03)
-    page.get_by_label("End", exact=True).fill("0:07")
-    page.keyboard.press("Enter")
+    page.get_by_label("Start", exact=True).click()
+    page.keyboard.press("Tab")
+    page.keyboard.type("0:07\n")
     judged(page, "u")
     assert server.verdicts(title)[1] == (7, pytest.approx(7.6, abs=0.03), "violent")
     whole = page.locator("#frame").bounding_box()["width"]
@@ -169,7 +169,7 @@ def test_no_verdict_is_lost_to_a_failure_a_reload_or_leaving(server, page, title
     expect(page.locator("#problem")).to_contain_text("not saved yet")
     page.on("dialog", lambda dialog: dialog.accept())
     page.reload()
-    expect(page.locator("#scenes li")).to_have_count(2)
+    expect(page.locator("#scenes li")).to_contain_text("failed")
     page.get_by_role("link", name="Queue").click()
     expect(page.locator("#failures")).to_contain_text("is not saved")
     page.unroute("**/verdicts")
@@ -296,3 +296,61 @@ def test_what_a_closed_tab_left_unsaved_is_sent_by_another(server, page, title):
     }
     page.evaluate("entry => localStorage.setItem('fracas-verdict-1', JSON.stringify(entry))", entry)
     assert eventually(lambda: server.verdicts(title)) == [(1, 2, "violent")]
+
+
+def test_no_key_leaves_a_sliver_of_a_verdict(server, page, title):
+    page.keyboard.press("Space")
+    drag(page, 1, 3)
+    judged(page, "v")
+    for key in "oh":
+        page.keyboard.press(key)
+    eventually(lambda: page.wait_for_timeout(50) or [each[2] for each in server.verdicts(title)] == ["nonviolent"])
+
+
+def test_j_passes_every_row_once(server, page, title, clip, tmp_path):
+    title_id = server.analysed(media.damaged(clip, tmp_path / "cut.mp4", 0.95))
+    (gap,) = server.http.get(f"/v1/titles/{title_id}/report").json()["gaps"]
+    for span in ((gap["start"], gap["end"]), (3, 4.5)):
+        server.judge(title_id, *span, "violent")
+    page.goto(f"{server.url}/#/titles/{title_id}?level=medium")
+    expect(page.locator("#scenes li")).to_contain_text(["marked by a reviewer", "0:04.0", "not analysed"])
+    for row, key in ((0, "j"), (1, "j"), (2, "k"), (1, "k")):
+        expect(page.locator("#scenes li").nth(row)).to_have_attribute("aria-current", "true")
+        page.keyboard.press(key)
+    server.http.delete(f"/v1/titles/{title_id}")
+
+
+def test_the_filmstrip_steps_through_the_stills(page, title):
+    page.keyboard.press("Space")
+    page.keyboard.press("PageUp")
+    page.keyboard.press("PageUp")
+    cells = page.locator("#stills li")
+    expect(cells.first).to_have_attribute("aria-current", "true")
+    expect(cells.locator("img").first).to_have_css("filter", "blur(6px)")
+    page.keyboard.press(".")
+    expect(cells.nth(1)).to_have_attribute("aria-current", "true")
+    cells.nth(3).click()
+    expect(page.locator("#time")).to_contain_text(cells.nth(3).inner_text())
+
+
+def test_five_scenes_and_the_sign_off_fit_on_a_small_laptop(server, page, title):
+    for second in range(4):
+        server.judge(title, second, second + 0.5, "violent")
+    page.set_viewport_size({"width": 1366, "height": 650})
+    expect(page.locator("#scenes li")).to_have_count(5)
+    for part in (*page.locator("#scenes li").all(), page.locator("#sign"), page.locator("#violent")):
+        expect(part).to_be_in_viewport(ratio=0.99)
+
+
+def test_a_title_that_is_left_while_its_clip_loads_does_no_more(page, title):
+    held, later = [], []
+    page.route("**/previews/*/*", lambda route: held.append(route))
+    page.reload()
+    eventually(lambda: page.wait_for_timeout(50) or any("clips" in route.request.url for route in held))
+    page.get_by_role("link", name="Queue").click()
+    expect(page.locator("#titles li").first).to_be_visible()
+    page.on("request", lambda request: title in request.url and later.append(request.url))
+    for route in held:
+        route.continue_()
+    page.wait_for_timeout(3500)  # past every timer of the title's
+    assert (page.locator("#problem").is_hidden(), later) == (True, [])

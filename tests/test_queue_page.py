@@ -5,6 +5,7 @@ import re
 from playwright.sync_api import expect
 
 import media
+from browsers import enter_key
 from servers import free_port
 
 
@@ -30,6 +31,10 @@ def test_every_dropped_file_is_sent_or_told_why_not(start, page, tiny):
     rows = page.locator("#uploads li")
     expect(rows.filter(has_text="large")).to_contain_text("the limit is")
     expect(rows.filter(has_text="empty")).to_contain_text("It is empty")
+    for failed in page.locator("#uploads .fault").all():
+        expect(failed).to_be_in_viewport(ratio=0.99)
+    tray = page.locator("#uploads").bounding_box()
+    assert tray["y"] + tray["height"] <= page.locator("h1").bounding_box()["y"]
     leaving = "!dispatchEvent(new Event('beforeunload', {cancelable: true}))"
     assert page.evaluate(leaving)
     rows.filter(has_text="slow").get_by_role("button", name="Cancel").click()
@@ -42,8 +47,7 @@ def test_a_key_that_expires_during_an_upload_is_asked_for(start, page, tiny):
     server = start(api_keys="the-key")
     page.goto(server.url)
     for key in ("wrong", "the-key"):
-        page.get_by_label("API key").fill(key)
-        page.keyboard.press("Enter")
+        enter_key(page, key)
         expect(page.locator("#key-note")).to_contain_text("not accepted")
 
     def expire(route):
@@ -53,8 +57,7 @@ def test_a_key_that_expires_during_an_upload_is_asked_for(start, page, tiny):
     page.route("**/v1/jobs?*", expire, times=1)
     page.get_by_label("Choose videos").set_input_files(tiny)
     expect(page.locator("#key-dialog")).to_be_visible()
-    page.get_by_label("API key").fill("the-key")
-    page.keyboard.press("Enter")
+    enter_key(page, "the-key")
     page.get_by_role("link", name="Open").click()
     expect(page.locator("#source")).to_have_text("Preview clip")
 
@@ -69,7 +72,7 @@ def test_the_view_is_in_the_address_and_stays_live_through_a_restart(start, page
     rows = page.locator("#titles li")
     expect(rows.filter(has_text=name)).to_contain_text(re.compile("level (medium|high).*incomplete"))
     expect(rows.locator("img")).to_have_count(2)
-    page.get_by_label("Search").fill("ÉMI")
+    page.get_by_label("Search").press_sequentially("EMI")
     page.get_by_label("Decision").select_option("block")
     expect(rows).to_have_count(1)
     rows.get_by_role("link").click()
@@ -77,7 +80,7 @@ def test_the_view_is_in_the_address_and_stays_live_through_a_restart(start, page
     expect(page.locator("#gaps")).to_contain_text("not analysed")
     page.go_back()
     page.reload()
-    expect(page.get_by_label("Search")).to_have_value("ÉMI")
+    expect(page.get_by_label("Search")).to_have_value("EMI")
     expect(rows).to_have_count(1)
 
     server.stop()
@@ -117,8 +120,8 @@ def test_cancelled_and_failed_jobs_are_retried_or_deleted(start, page, calm, tmp
     expect(page.locator("#screen")).to_be_visible()
     page.get_by_role("button", name="Delete").click()
     page.get_by_role("link", name="text.mp4").click()
-    page.get_by_role("button", name="Retry").click()
-    expect(page.locator("#problem")).to_contain_text("The upload was erased")
+    expect(page.get_by_text("Send the file again")).to_be_visible()
+    expect(page.get_by_role("button", name="Retry")).to_be_hidden()
     page.get_by_label("Send the file again").set_input_files(calm)
     expect(page.locator("#screen")).to_be_visible()
     assert [title["name"] for title in server.http.get("/v1/titles").json()["titles"]] == ["calm.mkv"]

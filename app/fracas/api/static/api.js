@@ -4,6 +4,10 @@ const KEY = "fracas-key";
 const PATIENCE_MS = 45_000;
 let asking = null;
 let keysEntered = 0;
+let identifying = null;
+
+export let caller = null; // whose key is in use
+export const keys = new EventTarget(); // "change" when that is someone else
 
 function authorization() {
   const key = sessionStorage.getItem(KEY);
@@ -11,22 +15,40 @@ function authorization() {
 }
 
 // Calls that are refused at the same time share one dialog.
-function askForKey() {
+export function askForKey(refused = true) {
   asking ??= new Promise((resolve) => {
     const dialog = byId("key-dialog");
-    byId("key-note").textContent = sessionStorage.getItem(KEY)
-      ? "That key was not accepted."
-      : "Ask its operator for one. It is kept until you close this tab.";
+    byId("key-note").textContent =
+      refused && sessionStorage.getItem(KEY)
+        ? "That key was not accepted."
+        : "Ask the operator for one. It is kept until you close this tab.";
     byId("key").value = "";
     dialog.onclose = () => {
       if (byId("key").validity.valid) sessionStorage.setItem(KEY, byId("key").value.trim());
       asking = null;
+      identifying = null;
       keysEntered++;
       resolve();
+      identify().catch(() => {}); // whatever needs it asks again
     };
     dialog.showModal();
   });
   return asking;
+}
+
+export const hasKey = () => Boolean(sessionStorage.getItem(KEY));
+
+export function identify() {
+  identifying ??= getJson("v1/caller").then(
+    (found) => {
+      const changed = found.name !== caller?.name || found.reviews_only !== caller.reviews_only;
+      caller = found;
+      if (changed) keys.dispatchEvent(new Event("change"));
+      return found;
+    },
+    (error) => ((identifying = null), Promise.reject(error)),
+  );
+  return identifying;
 }
 
 const passing = (message) => Object.assign(new Error(message), { passing: true });
@@ -42,26 +64,30 @@ function refusal(status, body) {
 }
 
 // The body is read here too, so that an answer that breaks off counts as one that never came.
-export async function call(path, { json, signal, ...options } = {}) {
+// A call made `as` someone is never sent with another's key.
+export async function call(path, { json, signal, as, read = (response) => response.blob(), ...options } = {}) {
   for (;;) {
+    const before = keysEntered;
+    if (as && (await identify()).name !== as) throw Object.assign(passing(`It needs the key of ${as}.`), { as });
+    if (before !== keysEntered) continue;
     const headers = { ...authorization(), ...(json && { "Content-Type": "application/json" }) };
     const patience = AbortSignal.any([AbortSignal.timeout(PATIENCE_MS), ...(signal ? [signal] : [])]);
-    const before = keysEntered;
     let response, body;
     try {
       response = await fetch(path, { ...options, headers, signal: patience, body: json && JSON.stringify(json) });
-      body = await response.blob();
+      body = await (response.ok ? read(response) : response.text());
     } catch {
       signal?.throwIfAborted();
       throw passing("The service cannot be reached.");
     }
+    signal?.throwIfAborted();
     if (response.ok) return { body, headers: response.headers };
-    if (response.status !== 401) throw refusal(response.status, await body.text());
+    if (response.status !== 401) throw refusal(response.status, body);
     if (before === keysEntered) await askForKey();
   }
 }
 
-export const getText = async (path, options) => (await call(path, options)).body.text();
+export const getText = async (path, options) => (await call(path, { ...options, read: (each) => each.text() })).body;
 export const getJson = async (path, options) => JSON.parse(await getText(path, options));
 export const getObjectUrl = async (path, options) => URL.createObjectURL((await call(path, options)).body);
 

@@ -1,9 +1,10 @@
 // The player, the timeline and the scenes. The playhead is always inside the selection, so a verdict is on what is shown.
 
-import { byId, clock, length, parseClock, press, say, showRows } from "./dom.js";
+import { clock, length, parseClock, press, say, showRows } from "./dom.js";
+import { Filmstrip } from "./filmstrip.js";
 import { Player } from "./player.js";
-import { flaggedScenes, listScenes, sceneRow } from "./scenes.js";
-import { at, seconds, span, without } from "./spans.js";
+import { isSame, judgement, sceneRow, strength } from "./scenes.js";
+import { at, seconds, span, within, without } from "./spans.js";
 import { Timeline } from "./timeline.js";
 
 const [LOOK_AHEAD, MIN_SECONDS] = [0.06, 0.04];
@@ -11,23 +12,26 @@ const [LOOK_AHEAD, MIN_SECONDS] = [0.06, 0.04];
 export class Desk {
   mode = "loop"; // or "on", or "skips"
   skips = [];
-  scenes = [];
+  listed = []; // the service's scenes
+  scenes = []; // those, in the order on show and with their verdicts
   flagged = [];
   selection = span(0, 0); // with `scene` if it is one, or was made by moving one's edges
   inPoint = null;
   strongestFirst = false;
 
-  constructor(report, shots, previews, verdicts, signal) {
-    Object.assign(this, { report, shots, verdicts, duration: report.video.duration });
+  constructor($, report, shots, previews, verdicts, signal) {
+    Object.assign(this, { $, report, shots, verdicts, duration: report.video.duration });
     const onRange = (range, time, movesEdge) => this.setRange(range, time, movesEdge);
-    this.timeline = new Timeline(report, { onPick: (time) => this.goTo(time), onRange }, signal);
+    this.timeline = new Timeline($, report, { onPick: (time) => this.goTo(time), onRange }, signal);
     this.player = new Player(
+      $,
       previews,
       report.video,
       (time) => this.steer(time),
       (time) => this.follow(time),
       signal,
     );
+    this.filmstrip = new Filmstrip($, previews, (time) => (this.player.setPlaying(false), this.goTo(time)));
     this.listen();
   }
 
@@ -54,83 +58,90 @@ export class Desk {
       "zoom-in": () => timeline.zoom(0.5),
       "zoom-out": () => timeline.zoom(2),
       strongest: () => (
-        (byId("strongest").ariaPressed = this.strongestFirst = !this.strongestFirst),
+        (this.$("strongest").ariaPressed = this.strongestFirst = !this.strongestFirst),
         this.showScenes()
       ),
     };
-    for (const [id, onclick] of Object.entries(clicks)) byId(id).onclick = onclick;
-    for (const each of byId("modes").children) each.onclick = () => this.setMode(each.value);
+    for (const [id, onclick] of Object.entries(clicks)) this.$(id).onclick = onclick;
+    for (const each of this.$("modes").children) each.onclick = () => this.setMode(each.value);
     for (const edge of ["start", "end"]) {
-      byId(edge).onchange = ({ target }) => this.typeEdge(edge, target);
-      byId(edge).onkeydown = ({ key, target }) => key === "Enter" && target.blur();
+      this.$(edge).onchange = ({ target }) => this.typeEdge(edge, target);
+      this.$(edge).onfocus = () => this.loop(); // or playback would move the selection away
     }
     this.reveal(false);
-    press(byId("modes").children, this.mode);
+    press(this.$("modes").children, this.mode);
   }
 
   reveal(shown) {
     this.revealed = shown;
-    byId("reveal").firstChild.textContent = shown ? "Blur " : "Show and hear ";
-    byId("screen").classList.toggle("blurred", !shown);
+    this.$("reveal").firstChild.textContent = shown ? "Blur " : "Show and hear ";
+    for (const id of ["screen", "stills"]) this.$(id).classList.toggle("blurred", !shown);
     this.player.video.muted = !shown;
   }
 
   setMode(mode) {
-    press(byId("modes").children, (this.mode = mode));
+    press(this.$("modes").children, (this.mode = mode));
     this.goTo(this.player.time);
   }
 
   // What is to be judged must be seen whole, and stay selected.
   loop() {
-    press(byId("modes").children, (this.mode = "loop"));
+    press(this.$("modes").children, (this.mode = "loop"));
   }
 
-  setLevel(level) {
-    this.flagged = flaggedScenes(this.report, level);
+  begin() {
+    this.scenes.length ? this.choose(this.scenes[0]) : this.goTo(0);
+  }
+
+  setScenes(scenes, level) {
+    this.listed = scenes;
+    this.flagged = scenes.filter((scene) => scene.kind === "flagged");
     this.timeline.show({ level });
     this.showScenes();
   }
 
   setSkips(skips) {
     this.timeline.show({ skips: (this.skips = skips) });
-    byId("skipped").textContent = `${length(seconds(skips))} will be skipped`;
+    this.$("skipped").textContent = `${length(seconds(skips))} will be skipped`;
   }
 
   showScenes() {
-    const { marks, history } = this.verdicts;
-    this.scenes = listScenes(this.flagged, this.report.gaps, marks, this.strongestFirst);
-    showRows(byId("scenes"), this.scenes, (scene) => sceneRow(scene, () => this.choose(scene)));
-    this.open = this.scenes.filter((scene) => scene.open).length;
-    byId("scene-count").textContent = this.scenes.length
-      ? `${this.open} of ${this.scenes.length} not judged`
+    const { marks, steps } = this.verdicts;
+    this.scenes = this.listed.map((scene) => ({ ...scene, ...judgement(scene, marks) }));
+    if (this.strongestFirst) this.scenes.sort((a, b) => strength(b) - strength(a));
+    showRows(this.$("scenes"), this.scenes, (scene) => sceneRow(scene, () => this.choose(scene)));
+    const open = this.scenes.filter((scene) => scene.open).length;
+    this.$("scene-count").textContent = this.scenes.length
+      ? `${open} of ${this.scenes.length} not judged`
       : "None at this level";
-    byId("undo").disabled = !history.length;
+    this.$("undo").disabled = !steps.length;
     this.timeline.show({ marks });
     this.showSelection();
   }
 
   get sceneIndex() {
-    const { scene } = this.selection;
-    return scene ? this.scenes.findIndex((each) => each.start === scene.start && each.end === scene.end) : -1;
+    return this.scenes.findIndex((each) => isSame(each, this.selection.scene));
   }
 
-  // What moving a scene's edges has left out of it.
+  // What moving a scene's edges has left out of it, where no colleague has given a verdict.
   get cutOff() {
     const { scene } = this.selection;
-    return scene?.level && scene.level !== "unknown" ? without(scene, [this.selection]) : [];
+    const parts = scene?.kind === "flagged" ? without(scene, [this.selection]) : [];
+    const colleagues = (part) => within(this.verdicts.marks, part).filter((mark) => !this.verdicts.isOwn(mark));
+    return parts.flatMap((part) => without(part, colleagues(part)));
   }
 
   showSelection() {
-    const [{ selection, cutOff }, row] = [this, byId("scenes").children[this.sceneIndex]];
+    const [{ selection, cutOff }, row] = [this, this.$("scenes").children[this.sceneIndex]];
     for (const edge of ["start", "end"])
-      if (document.activeElement !== byId(edge)) byId(edge).value = clock(selection[edge], 2);
+      if (document.activeElement !== this.$(edge)) this.$(edge).value = clock(selection[edge], 2);
     const hint =
       this.inPoint !== null
         ? "Move on, then Out ends the range. Esc drops it."
         : cutOff.length
           ? `Violent also clears the ${length(seconds(cutOff))} cut off.`
           : "";
-    say(byId("hint"), hint);
+    say(this.$("hint"), hint);
     if (row === this.row) return;
     this.row?.removeAttribute("aria-current");
     row?.setAttribute("aria-current", "true");
@@ -150,16 +161,14 @@ export class Desk {
     if (this.mode === "skips") this.loop();
     this.goTo(scene.start);
     this.player.setPlaying(true);
-    const [list, row] = [byId("scenes"), this.row];
+    const [list, row] = [this.$("scenes"), this.row];
     if (row) list.scrollTop = row.offsetTop - list.clientHeight / 2 + row.clientHeight / 2;
   }
 
   step(sign) {
     const { scenes, player, stepped } = this;
     const from =
-      this.sceneIndex < 0 && this.strongestFirst
-        ? scenes.findIndex((each) => each.start === stepped?.start)
-        : this.sceneIndex;
+      this.sceneIndex < 0 && this.strongestFirst ? scenes.findIndex((each) => isSame(each, stepped)) : this.sceneIndex;
     const nearest =
       sign > 0 ? scenes.find((each) => each.start > player.time) : scenes.findLast((each) => each.start < player.time);
     const scene = from < 0 ? nearest : scenes[from + sign];
@@ -185,10 +194,11 @@ export class Desk {
     if (inPoint !== null) this.select({ start: Math.min(inPoint, time), end: Math.max(inPoint, time) });
     else if (time < selection.start || time >= selection.end) this.selectAt(time);
     this.timeline.showPlace(time, this.selection);
-    byId("time").textContent = `${clock(time, 1)} / ${clock(this.duration)}`;
-    byId("play").firstChild.textContent = this.player.playing ? "Pause " : "Play ";
+    this.filmstrip.show(time);
+    this.$("time").textContent = `${clock(time, 1)} / ${clock(this.duration)}`;
+    this.$("play").firstChild.textContent = this.player.playing ? "Pause " : "Play ";
     const cues = Object.entries(at(this.report.windows, time)?.cues ?? {});
-    byId("cues").textContent = cues
+    this.$("cues").textContent = cues
       .map(([cue, score]) => `${cue.replaceAll("_", " ")} ${score?.toFixed(2) ?? "–"}`)
       .join(" · ");
   }
@@ -200,7 +210,18 @@ export class Desk {
     this.select(scene ?? (shot && at(without(shot, this.flagged), time)) ?? span(time, time), scene);
   }
 
-  setRange(range, time, movesEdge) {
+  // An edge that nearly meets another is meant to: a sliver between them would be too short to see, yet would count.
+  snapped(time) {
+    const near = span(time - MIN_SECONDS, time + MIN_SECONDS);
+    const spans = [this.verdicts.marks, this.listed, this.shots].flatMap((each) =>
+      each.filter((other) => other.start <= near.end && other.end >= near.start),
+    );
+    const edges = spans.flatMap(({ start, end }) => [start, end]);
+    return edges.find((edge) => Math.abs(edge - time) < MIN_SECONDS) ?? time;
+  }
+
+  setRange(wanted, time, movesEdge) {
+    const range = span(this.snapped(wanted.start), this.snapped(wanted.end));
     if (range.end - range.start < MIN_SECONDS) return;
     this.loop();
     this.inPoint = null;
@@ -217,9 +238,8 @@ export class Desk {
         range,
         edge === "start" ? { end: Math.min(time + 1, this.duration) } : { start: Math.max(time - 1, 0) },
       );
-    field.blur();
     if (time >= 0) this.setRange(range, time, true);
-    this.showSelection();
+    field.value = clock(this.selection[edge], 2);
   }
 
   markIn() {
@@ -237,7 +257,9 @@ export class Desk {
     if (this.inPoint !== null) this.markOut();
     const { start, end } = this.selection;
     const cleared = verdict === "violent" ? this.cutOff.map((each) => ({ ...each, verdict: "nonviolent" })) : [];
-    if (start < end) this.verdicts.give([...cleared, { start, end, verdict }]);
+    const note = this.$("note").value.trim() || null;
+    if (start < end) this.verdicts.give([...cleared, { start, end, verdict, note }]);
+    this.$("note").value = "";
   }
 
   undo() {

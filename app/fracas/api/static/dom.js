@@ -14,12 +14,14 @@ export function badge(text, tone = text, tag = "span") {
   return made;
 }
 
-export const fromTemplate = (id) => byId(id).content.cloneNode(true);
-
-export function showView(id, title) {
-  byId("view").replaceChildren(fromTemplate(id));
+// Returns the view's own byId, so that whatever still runs of a view that was left cannot reach the next.
+export function showView(template, title) {
+  const root = element("div", { className: "view" }, byId(template).content.cloneNode(true));
+  const parts = new Map([...root.querySelectorAll("[id]")].map((part) => [part.id, part]));
+  byId("view").replaceChildren(root);
   byId("view").focus({ preventScroll: true });
   document.title = title ? `${title} · Fracas` : "Fracas";
+  return (id) => parts.get(id);
 }
 
 export const button = (text, onclick) => element("button", { type: "button", onclick }, text);

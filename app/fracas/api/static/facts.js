@@ -3,15 +3,15 @@
 import { badge, element } from "./dom.js";
 
 export const isActive = (title) => title.status === "queued" || title.status === "running";
-export const needsPerson = (title) =>
-  !isActive(title) && Object.values(title.decisions).some((each) => each.decision === "review");
 
 export function stateBadges(title) {
   const { status, summary } = title;
   const badges = [];
-  if (status === "running") badges.push(badge(`analysing ${Math.round(100 * title.progress)}%`, "waiting"));
-  else if (status === "queued") badges.push(badge("waiting"));
-  else if (status !== "succeeded") badges.push(badge(`${status}: not analysed`, "unknown"));
+  const doing = `${title.rescoring ? "re-scoring" : "analysing"} ${Math.round(100 * title.progress)}%`;
+  if (status === "running") badges.push(badge(doing, "waiting"));
+  else if (status === "queued") badges.push(badge(title.rescoring ? "re-score waiting" : "waiting", "waiting"));
+  else if (status !== "succeeded")
+    badges.push(title.advisory ? badge(`re-score ${status}`, "none") : badge(`${status}: not analysed`, "unknown"));
   const level =
     title.advisory && (["high", "medium", "low"].find((each) => summary.seconds_by_level[each]) ?? summary.level);
   if (level && level !== "unknown") badges.push(badge(`level ${level}`, level));

@@ -2,14 +2,18 @@
 
 export function listenForKeys(signal) {
   function target(event) {
-    if (event.altKey || event.target.closest?.("dialog, select, input[type=text]")) return null;
+    if (event.altKey || event.target.closest?.("dialog, input[type=text]")) return null;
+    if (event.target.matches?.("select") && event.key.length !== 1) return null; // its arrows are its own
     // On a layout without Latin letters, a key's place says which is meant.
     const letter = /^[\x20-\x7e]$/.test(event.key) || !event.code.startsWith("Key") ? event.key : event.code.slice(3);
     const name = { " ": "space", "=": "+" }[letter] ?? letter.toLowerCase();
+    if (name === "space" && event.target.matches?.("select, summary")) return null;
     if ((event.ctrlKey || event.metaKey) && (name !== "z" || event.shiftKey)) return null;
     return document.querySelector(`[data-key="${CSS.escape(name)}"]`);
   }
   function onKey(event) {
+    // Enter and Esc give the keys back to the desk. Leaving the field makes it count.
+    if (["Enter", "Escape"].includes(event.key) && event.target.matches?.("input[type=text]")) event.target.blur();
     const button = target(event);
     if (!button) return;
     event.preventDefault(); // on the way up too, or Space would also click the button that has the focus

@@ -1,4 +1,5 @@
-import { getJson } from "./api.js";
+import { askForKey, caller, getJson, hasKey, identify, keys } from "./api.js";
+import { closeTitle } from "./desks.js";
 import { byId } from "./dom.js";
 import { clearProblems, persistently, setProblem } from "./problems.js";
 import { queueAddress, showQueue } from "./queue.js";
@@ -7,7 +8,6 @@ import { showTitle } from "./title.js";
 import { isUploading, sendFiles } from "./uploads.js";
 
 let leaving = new AbortController();
-let caller = null;
 
 // Each view gets a signal that ends its requests, timers and listeners when the user moves on.
 async function route() {
@@ -18,8 +18,8 @@ async function route() {
   byId("back").href = queueAddress();
   const [path, query] = location.hash.split(/\?(.*)/);
   const [, kind, id] = path.match(/^#\/(jobs|titles)\/(\w+)$/) ?? [];
-  caller ??= await persistently(() => getJson("v1/caller", { signal }), signal);
-  document.body.classList.toggle("reviewer", caller.reviews_only);
+  await persistently(identify, signal);
+  if (!id) closeTitle({ signal });
   if (kind === "jobs") {
     const job = await persistently(() => getJson(`v1/jobs/${id}`, { signal }), signal);
     location.replace(`#/titles/${job.title_id}`);
@@ -27,6 +27,14 @@ async function route() {
     await (id ? showTitle(id, new URLSearchParams(query), signal) : showQueue(new URLSearchParams(query), signal));
   }
 }
+
+// What one person has begun in a view is not another's to undo or sign.
+keys.addEventListener("change", () => {
+  document.body.classList.toggle("reviewer", caller.reviews_only);
+  Object.assign(byId("caller"), { textContent: `Key: ${caller.name}`, hidden: !hasKey() });
+  route();
+});
+byId("caller").onclick = () => askForKey(false);
 
 addEventListener("unhandledrejection", (event) => {
   if (event.reason.name === "AbortError" || event.reason.status) event.preventDefault();

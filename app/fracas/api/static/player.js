@@ -1,6 +1,6 @@
 // Plays the film's own clock from whatever there is: a local copy, else a clip, else stills.
 
-import { byId, clock, say } from "./dom.js";
+import { clock, say } from "./dom.js";
 import { at, firstAfter } from "./spans.js";
 
 const [INTO_FRAME, CLIP_EDGE, RETRY_MS] = [0.005, 0.03, 3000];
@@ -21,8 +21,8 @@ export class Player {
   failedAt = new Map();
 
   // `steer(time)` is asked at every frame, and returns where playback should be.
-  constructor(previews, facts, steer, onTime, signal) {
-    const [video, image] = [byId("video"), byId("still")];
+  constructor($, previews, facts, steer, onTime, signal) {
+    const [video, image] = [$("video"), $("still")];
     Object.assign(this, {
       previews,
       facts,
@@ -30,12 +30,13 @@ export class Player {
       onTime,
       video,
       image,
-      note: byId("player-note"),
-      label: byId("source"),
+      closeCopy: $("close-copy"),
+      note: $("player-note"),
+      label: $("source"),
     });
-    video.onloadeddata = () => this.loaded();
-    video.onseeked = () => this.source && this.settle(false);
-    video.onerror = () => this.failed();
+    video.addEventListener("loadeddata", () => this.loaded(), { signal });
+    video.addEventListener("seeked", () => this.source && this.settle(false), { signal });
+    video.addEventListener("error", () => this.failed(), { signal });
     let last = performance.now();
     const frame = (now) => {
       if (signal.aborted) return;
@@ -46,14 +47,23 @@ export class Player {
     requestAnimationFrame(frame);
     // No frames are drawn in a hidden tab, so nothing would keep playback in its place.
     document.addEventListener("visibilitychange", () => document.hidden && this.setPlaying(false), { signal });
-    signal.addEventListener("abort", () => (video.pause(), this.local && URL.revokeObjectURL(this.local.url)));
+    signal.addEventListener("abort", () => this.stop());
+  }
+
+  // With no source and no still wanted, whatever is still loading is dropped when it comes.
+  stop() {
+    if (this.local) URL.revokeObjectURL(this.local.url);
+    clearTimeout(this.retry);
+    this.source = this.still = null;
+    this.video.removeAttribute("src");
+    this.video.load();
   }
 
   open(file) {
     if (this.local) URL.revokeObjectURL(this.local.url);
     this.local = file && { start: 0, end: Infinity, url: URL.createObjectURL(file) };
     say(this.note, "");
-    byId("close-copy").hidden = !file;
+    this.closeCopy.hidden = !file;
     this.seek(this.time);
   }
 
@@ -66,7 +76,7 @@ export class Player {
 
   followPlaying() {
     if (!this.playing || this.waiting || !this.source) this.video.pause();
-    else this.video.play().catch((error) => error.name === "NotAllowedError" && this.setPlaying(false));
+    else this.video.play().catch((error) => error.name === "NotAllowedError" && this.source && this.setPlaying(false));
   }
 
   advance(seconds) {
@@ -184,9 +194,6 @@ export class Player {
   retryLater() {
     this.showStill();
     clearTimeout(this.retry);
-    this.retry = setTimeout(
-      () => this.previews.signal.aborted || ((this.still = null), this.seek(this.time)),
-      RETRY_MS + 100,
-    );
+    this.retry = setTimeout(() => ((this.still = null), this.seek(this.time)), RETRY_MS + 100);
   }
 }

@@ -1,9 +1,10 @@
 // The list of titles. What it shows is all in the address.
 
 import { getJson, getObjectUrl } from "./api.js";
-import { byId, element, moment, showRows, showView } from "./dom.js";
-import { decisionBadges, group, needsPerson, stateBadges } from "./facts.js";
-import { persistently, repeatedly } from "./problems.js";
+import { goOn } from "./desks.js";
+import { element, moment, showRows, showView } from "./dom.js";
+import { decisionBadges, group, stateBadges } from "./facts.js";
+import { action, persistently, repeatedly } from "./problems.js";
 import { sendFiles } from "./uploads.js";
 
 const [PAGE_SIZE, MAX_LIMIT, REFRESH_MS, TYPING_MS] = [50, 500, 2000, 200];
@@ -32,11 +33,7 @@ async function fetchTitles(view, count, signal) {
   return { titles: [...titles.values()], more: Boolean(cursor) };
 }
 
-export async function nextAddress(id, signal) {
-  const { titles } = await fetchTitles(new URLSearchParams(queueAddress().split(/\?(.*)/)[1]), 2 * PAGE_SIZE, signal);
-  const next = titles.find((title) => title.id !== id && !title.review && needsPerson(title));
-  return next ? `#/titles/${next.id}` : queueAddress();
-}
+export const queueQuery = () => new URLSearchParams(queryOf(new URLSearchParams(queueAddress().split(/\?(.*)/)[1])));
 
 function thumbnails(signal) {
   const urls = new Map();
@@ -85,12 +82,15 @@ function titleRow(title, thumbnail) {
 export async function showQueue(view, signal) {
   const choices = () => Promise.all(["v1/models", "v1/policies"].map((path) => getJson(path, { signal })));
   const [{ models }, { policies }] = await persistently(choices, signal);
-  showView("queue");
-  const [form, thumbnail, place] = [byId("find"), thumbnails(signal), history.state?.scrollY];
-  byId("model").append(...models.map((model) => element("option", { selected: model.default }, model.name)));
+  const $ = showView("queue");
+  const [form, thumbnail, place] = [$("find"), thumbnails(signal), history.state?.scrollY];
+  $("model").append(...models.map((model) => element("option", { selected: model.default }, model.name)));
   form.policy.append(...policies.map((policy) => element("option", {}, policy.name)));
   for (const field of form.elements) if (view.has(field.name)) field.value = view.get(field.name);
-  byId("upload").onchange = ({ target }) => (sendFiles(target.files), (target.value = ""));
+  $("upload").onchange = ({ target }) => (sendFiles(target.files), (target.value = ""));
+  $("begin").onclick = action(async () => {
+    if (!(await goOn(null, signal))) throw new Error("No title here waits for a person, or others have them open.");
+  });
 
   let [shown, latest, typing] = [Number(view.get("shown")) || PAGE_SIZE, 0, null];
   async function refresh() {
@@ -107,10 +107,10 @@ export async function showQueue(view, signal) {
     form.policy.hidden = !form.decision.value;
     const { titles, more } = await fetchTitles(view, shown, signal);
     if (turn !== latest || signal.aborted) return;
-    showRows(byId("titles"), titles, (title) => titleRow(title, thumbnail));
-    byId("no-titles").hidden = titles.length > 0;
-    byId("more").hidden = !more;
-    byId("more").onclick = () => ((shown = titles.length + PAGE_SIZE), persistently(refresh, signal));
+    showRows($("titles"), titles, (title) => titleRow(title, thumbnail));
+    $("no-titles").hidden = titles.length > 0;
+    $("more").hidden = !more;
+    $("more").onclick = () => ((shown = titles.length + PAGE_SIZE), persistently(refresh, signal));
   }
   form.onsubmit = (event) => event.preventDefault();
   form.oninput = () => {
@@ -118,10 +118,11 @@ export async function showQueue(view, signal) {
     shown = PAGE_SIZE;
     typing = setTimeout(() => persistently(refresh, signal), TYPING_MS);
   };
+  signal.addEventListener("abort", () => clearTimeout(typing));
   await persistently(refresh, signal);
   scrollTo(0, place ?? 0);
   const remember = () => history.replaceState({ scrollY }, "");
-  byId("titles").addEventListener("click", remember);
+  $("titles").addEventListener("click", remember);
   addEventListener("scrollend", remember, { signal });
   await repeatedly(refresh, REFRESH_MS, signal);
 }

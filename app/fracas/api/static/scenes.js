@@ -1,23 +1,14 @@
-// What a reviewer steps through: the model's scenes whatever their verdicts, the gaps, and violence marked elsewhere.
+// The rows of the service's list of scenes, each with the verdicts on it.
 
 import { badge, button, element, length, range } from "./dom.js";
 import { WORDS } from "./saving.js";
 import { seconds, within, without } from "./spans.js";
 
-export function flaggedScenes({ windows, model }, level) {
-  const scenes = [];
-  for (const { start, end, score, reasons } of windows) {
-    if (score < model.thresholds[level]) continue;
-    if (scenes.at(-1)?.end !== start) scenes.push({ start, score: 0, reasons: [] });
-    const scene = Object.assign(scenes.at(-1), { end });
-    scene.reasons = [...new Set(score > scene.score ? [...reasons, ...scene.reasons] : [...scene.reasons, ...reasons])];
-    scene.score = Math.max(scene.score, score);
-    scene.level = ["high", "medium", "low"].find((each) => scene.score >= model.thresholds[each]);
-  }
-  return scenes;
-}
+export const isSame = (a, b) => a.start === b?.start && a.kind === b.kind;
+export const strength = (scene) => scene.score ?? (scene.kind === "gap" ? 1 : 0);
 
-function judgement(scene, marks) {
+// `marks` has the verdicts that are still on their way too.
+export function judgement(scene, marks) {
   const there = within(marks, scene);
   const total = (verdict) => seconds(there.filter((each) => each.verdict === verdict));
   const open = without(scene, there).length > 0;
@@ -27,27 +18,19 @@ function judgement(scene, marks) {
     .join(", ");
   const state = ["failed", "saving"].find((each) => there.some((mark) => mark.state === each));
   const givers = [...new Set(there.map((mark) => mark.by).filter(Boolean))].join(", ");
-  return { open, words, tone: kinds[0], state: state ?? (there.length ? `saved${givers && ` by ${givers}`}` : "") };
-}
-
-export function listScenes(flagged, gaps, marks, strongestFirst) {
-  const added = marks.filter((mark) => mark.verdict === "violent" && !within(flagged, mark).length);
-  const scenes = [
-    ...flagged,
-    ...gaps.map(({ start, end, reason }) => ({ start, end, score: 1, level: "unknown", reasons: [reason] })),
-    ...added.map(({ start, end }) => ({ start, end, score: 0, reasons: ["marked by a reviewer"] })),
-  ];
-  scenes.sort((a, b) => (strongestFirst && b.score - a.score) || a.start - b.start);
-  return scenes.map((scene) => ({ ...scene, ...judgement(scene, marks) }));
+  const notes = [...new Set(there.map((mark) => mark.note).filter(Boolean))].join(" · ");
+  const saved = there.length ? `saved${givers && ` by ${givers}`}` : "";
+  return { open, words, notes, tone: kinds[0], state: state ?? saved };
 }
 
 export function sceneRow(scene, onChoose) {
   const row = button("", () => onChoose(scene));
-  const level = scene.level ? [badge(scene.level === "unknown" ? "not analysed" : scene.level, scene.level)] : [];
+  const reasons = scene.kind === "marked" ? "marked by a reviewer" : scene.reasons.join(", ");
+  const level = { flagged: [badge(scene.level)], gap: [badge("not analysed", "unknown")], marked: [] }[scene.kind];
   row.append(
     element("span", { className: "when" }, range(scene)),
     ...level,
-    element("span", { className: "muted reasons" }, scene.reasons.slice(0, 3).join(", ")),
+    element("span", { className: "muted reasons", title: reasons }, reasons),
   );
   if (scene.words)
     row.append(
@@ -56,6 +39,7 @@ export function sceneRow(scene, onChoose) {
         { className: "judged" },
         badge(scene.words, scene.tone),
         element("span", { className: scene.state === "failed" ? "fault" : "muted" }, scene.state),
+        element("span", { className: "muted reasons", title: scene.notes }, scene.notes),
       ),
     );
   return element("li", {}, row);

@@ -1,104 +1,144 @@
-// A title's decisions, signing it off, and what can be done about its latest job.
+// A title's decisions, what signing it off would make of them, and signing it off.
 
-import { call } from "./api.js";
-import { badge, byId, element, moment, say, showRows } from "./dom.js";
-import { isActive, stateBadges } from "./facts.js";
-import { action } from "./problems.js";
-import { nextAddress, queueAddress } from "./queue.js";
+import { call, caller, getJson } from "./api.js";
+import { goOn } from "./desks.js";
+import { badge, element, moment, say, showRows } from "./dom.js";
+import { action, persistently } from "./problems.js";
 import { unsavedOf } from "./saving.js";
-import { sendFiles } from "./uploads.js";
+
+const LEVELS = ["low", "medium", "high"];
+const CHOICES = { "": "No change", allow: "Allow", block: "Block", policy: "By policy" };
+const drafts = new Map(); // by reviewer and title, so that they outlast a re-score
 
 export class SignOff {
-  chosen = null; // by policy, from the sign-off until the reviewer changes them
+  foreseen = null; // the title as the service says it would be, or its refusal, with what was asked
 
-  // `doubts()` lists what the reviewer should confirm first.
-  constructor(title, doubts, refresh, signal) {
-    const [path, job] = [`v1/titles/${title.id}`, () => `v1/jobs/${this.title.job_id}`];
-    const post = (address, options) =>
-      action(async () => (await call(address(), { method: "POST", ...options }), await refresh()));
-    byId("sign").onclick = action(async () => {
-      if (unsavedOf(title.id).length) throw new Error("Some verdicts are not saved yet. Sign off once they are.");
-      if (doubts().length && !confirm(`${doubts().join(" ")} Sign off all the same?`)) return;
-      // The video on show, unless the reviewer has been told that a later one has no analysis.
-      const job_id = this.title.advisory ? title.analysis_job_id : this.title.job_id;
-      await call(`${path}/review`, { method: "PUT", json: { decisions: this.decisions, job_id } });
-      const next = await nextAddress(title.id, signal).catch(queueAddress);
-      if (!signal.aborted) location.hash = next;
-    });
-    byId("unsign").onclick = post(() => `${path}/review`, { method: "DELETE" });
-    byId("cancel").onclick = post(() => `${job()}/cancel`);
-    byId("retry").onclick = post(() => `${job()}/retry`);
-    byId("again").onchange = ({ target }) => {
-      const { reference, model } = this.title;
-      const replace = action(async (sent) => {
-        if (!reference && !title.analysis_job_id) await call(path, { method: "DELETE" });
-        if (!signal.aborted) location.hash = `#/titles/${sent.title_id}`;
-      });
-      sendFiles(target.files, { model: model.name, ...(reference && { reference }) }, replace);
-    };
-    byId("delete").onclick = action(async () => {
-      if (!confirm("Delete this title with its reports, previews and verdicts?")) return;
-      await call(path, { method: "DELETE" });
-      location.hash = queueAddress();
-    });
+  constructor($, title, refresh, signal) {
+    Object.assign(this, { $, title, refresh, signal, path: `v1/titles/${title.id}` });
+    const key = `${caller.name} ${title.id}`;
+    this.draft = drafts.get(key) ?? { videoId: title.video_id, chosen: {}, note: "" };
+    drafts.set(key, this.draft);
+    $("sign-note").value = this.draft.note;
+    $("sign-note").oninput = ({ target }) => (this.draft.note = target.value);
+    $("sign").onclick = action(async () => (await this.sign()) && (drafts.delete(key), goOn(title.id, signal)));
+    $("skip").onclick = action(() => goOn(title.id, signal));
+    $("unsign").onclick = action(() => this.withdraw((this.title.review ?? this.title.lapsed_review).revision));
   }
 
   get decisions() {
-    const lapsedBlocks = Object.entries(this.title.lapsed_review?.decisions ?? {}).filter(
-      ([policy]) => this.title.decisions[policy]?.decision === "block",
-    );
-    const blocks = Object.fromEntries(lapsedBlocks.filter(([, decision]) => decision === "block"));
-    const chosen = Object.entries({ ...blocks, ...this.title.review?.decisions, ...this.chosen });
-    return Object.fromEntries(chosen.filter(([policy, decision]) => decision && policy in this.title.decisions));
+    const chosen = Object.entries(this.draft.chosen).filter(([name, choice]) => choice && name in this.title.decisions);
+    return Object.fromEntries(chosen.map(([name, choice]) => [name, choice === "policy" ? null : choice]));
   }
 
-  decisionRow({ policy, decision, because, chosen }) {
-    const options = [
-      ["", "By policy"],
-      ["allow", "Allow"],
-      ["block", "Block"],
-    ];
-    const select = element(
-      "select",
-      { ariaLabel: `Decision for ${policy}` },
-      ...options.map(([value, text]) => element("option", { value, selected: value === chosen }, text)),
+  get question() {
+    return JSON.stringify({ decisions: this.decisions, revision: this.title.revision });
+  }
+
+  async foresee() {
+    const { question, signal } = this;
+    if (question === this.foreseen?.question) return;
+    const answer = await getJson(`${this.path}/review?dry_run=true`, {
+      method: "PUT",
+      json: JSON.parse(question),
+      signal,
+    }).then(
+      (title) => ({ title }),
+      (error) => (error.status && !error.passing ? { refusal: error.message } : Promise.reject(error)),
     );
-    select.onchange = () => ((this.chosen = { ...this.chosen, [policy]: select.value }), select.blur());
-    return element(
-      "li",
-      {},
-      badge(`${policy}: ${decision}`, decision),
-      element("span", { className: "muted" }, because),
-      select,
-    );
+    if (question !== this.question) return;
+    this.foreseen = { question, ...answer };
+    this.showDecisions();
+  }
+
+  // It signs only with the result that was on show, and only at the revision of which that was worked out.
+  async sign() {
+    if (unsavedOf(this.title.id).length) throw new Error("Some verdicts are not saved yet. Sign off once they are.");
+    const { foreseen, signal } = this;
+    if (foreseen.refusal) throw new Error(foreseen.refusal);
+    const doubts = await this.doubts(foreseen.title);
+    if (doubts.length && !confirm(`${doubts.join(" ")} Sign off all the same?`)) return false;
+    const json = { ...JSON.parse(foreseen.question), note: this.draft.note.trim() || null };
+    await call(`${this.path}/review`, { method: "PUT", json, signal }).catch(async (error) => {
+      if (error.status === 409) await this.refresh();
+      throw error;
+    });
+    return true;
+  }
+
+  // Of what the policies count that the title would be allowed under.
+  async doubts(after) {
+    const { path, signal } = this;
+    const { policies } = await getJson("v1/policies", { signal });
+    const allowed = policies.filter((each) => after.decisions[each.name]?.decision === "allow");
+    const level = LEVELS.find((each) => allowed.some((policy) => policy.level === each));
+    if (!level) return [];
+    if (!after.advisory) return ["Fracas has not analysed this video."];
+    const { scenes } = await getJson(`${path}/scenes?min_level=${level}`, { signal });
+    const open = scenes.filter((each) => each.kind === "flagged" && !each.judged).length;
+    const name = allowed.find((policy) => policy.level === level).name;
+    return [
+      !after.summary.complete && "Part of this video was not analysed.",
+      open && `Scenes that are not judged at level ${level}, which ${name} counts: ${open}.`,
+    ].filter(Boolean);
+  }
+
+  async withdraw(which) {
+    const query = new URLSearchParams({ sign_off: which, revision: this.title.revision });
+    await call(`${this.path}/review?${query}`, { method: "DELETE", signal: this.signal }).finally(this.refresh);
+  }
+
+  // A verdict has been saved, so the result on show may be out of date.
+  expect(revision) {
+    this.title = { ...this.title, revision: revision ?? this.title.revision };
+    this.showDecisions();
+  }
+
+  choose(policy, choice) {
+    this.draft.chosen[policy] = choice;
+    this.showDecisions();
+    persistently(() => this.foresee(), this.signal);
   }
 
   show(title) {
+    const { $, draft } = this;
     this.title = title;
-    const { review, lapsed_review: lapsed, status } = title;
-    const rows = Object.entries(title.decisions).map(([policy, each]) => ({
-      policy,
-      ...each,
-      chosen: this.decisions[policy],
-    }));
-    showRows(byId("decisions"), rows, (row) => this.decisionRow(row));
-    byId("state").replaceChildren(...stateBadges(title));
-    say(byId("advisory"), title.advisory?.text ?? "");
-    const signed = review ?? lapsed;
-    say(
-      byId("signed"),
-      signed
-        ? `Signed off by ${signed.by}, ${moment(signed.at)}.${lapsed ? ` That has lapsed. ${lapsed.because}.` : ""}`
-        : "",
-    );
-    byId("unsign").hidden = !signed;
+    if (draft.videoId !== title.video_id) {
+      const blocks = Object.entries(draft.chosen).filter(([, choice]) => choice === "block");
+      Object.assign(draft, { videoId: title.video_id, chosen: Object.fromEntries(blocks) });
+    }
+    const [signed, lapse] = [title.review ?? title.lapsed_review, title.lapsed_review?.because];
+    const words = signed && [
+      `Signed off by ${signed.by}, ${moment(signed.at)}.`,
+      signed.note && `“${signed.note}”`,
+      lapse && `That has lapsed. ${lapse}.`,
+    ];
+    say($("signed"), words?.filter(Boolean).join(" ") ?? "");
+    $("unsign").hidden = !signed;
+    this.showDecisions();
+  }
 
-    const earlier = title.summary && !title.advisory ? " What is shown here is the video before it." : "";
-    const stopped = `The latest job ${status === "failed" ? `failed. ${title.error?.detail}` : "was cancelled."}`;
-    byId("job").hidden = status === "succeeded";
-    byId("job-state").textContent = (isActive(title) ? "The latest job has not finished." : stopped) + earlier;
-    Object.assign(byId("progress"), { value: title.progress, hidden: !isActive(title) });
-    byId("cancel").hidden = !isActive(title);
-    byId("retry").hidden = byId("again").parentElement.hidden = isActive(title);
+  // Rows are made once for each policy, so that a choice by keyboard keeps the focus.
+  showDecisions() {
+    const { $, title } = this;
+    const foreseen = this.foreseen?.question === this.question ? this.foreseen : null;
+    showRows($("decisions"), Object.keys(title.decisions), (policy) => this.row(policy));
+    Object.entries(title.decisions).forEach(([policy, now], index) => {
+      const [, before, after, select, because] = $("decisions").children[index].children;
+      const then = foreseen?.title?.decisions[policy];
+      before.replaceChildren(badge(now.decision));
+      after.replaceChildren(then ? Object.assign(badge(then.decision), { title: then.because }) : foreseen ? "–" : "…");
+      select.value = this.draft.chosen[policy] ?? "";
+      because.textContent = because.title = (then && then.decision !== "allow" ? then : now).because;
+    });
+    say($("refusal"), foreseen?.refusal ?? "");
+    $("sign").disabled = !foreseen;
+  }
+
+  row(policy) {
+    const options = Object.entries(CHOICES).map(([value, text]) => element("option", { value }, text));
+    const select = element("select", { ariaLabel: `Decision for ${policy}` }, ...options);
+    select.onchange = () => this.choose(policy, select.value);
+    const cells = ["now", "after"].map((className) => element("span", { className }));
+    return element("li", {}, element("strong", {}, policy), ...cells, select, element("span", { className: "muted" }));
   }
 }

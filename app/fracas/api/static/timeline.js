@@ -1,6 +1,6 @@
 // The whole film above, and a part of it below in which ranges are dragged.
 
-import { byId, clock } from "./dom.js";
+import { clock } from "./dom.js";
 import { span, within } from "./spans.js";
 
 const [BAND, AXIS, MIN_VIEW_SECONDS, DRAG_PIXELS] = [14, 16, 2, 4];
@@ -11,9 +11,9 @@ export class Timeline {
   selection = span(0, 0);
   time = 0;
 
-  constructor(report, handlers, signal) {
+  constructor($, report, handlers, signal) {
     Object.assign(this, { report, duration: report.video.duration, view: span(0, report.video.duration) });
-    for (const id of ["overview", "frame", "track", "detail", "chosen", "playhead"]) this[id] = byId(id);
+    for (const id of ["overview", "frame", "track", "detail", "chosen", "playhead"]) this[id] = $(id);
     const observer = new ResizeObserver(() => this.draw());
     observer.observe(this.track);
     signal.addEventListener("abort", () => observer.disconnect());

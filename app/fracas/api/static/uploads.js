@@ -23,13 +23,17 @@ async function check(file, signal) {
 
 function send(file, options, onSent) {
   const [row, key] = [element("li"), randomId()];
-  const show = (...parts) => row.replaceChildren(element("strong", {}, file.name), ...parts);
+  const show = (state, ...parts) => {
+    row.className = state; // failures come first, and what was sent last
+    row.replaceChildren(element("strong", {}, file.name), ...parts);
+  };
   const dismiss = button("Dismiss", () => row.remove());
 
   async function attempt() {
     const stop = new AbortController();
     const bar = element("progress", { value: 0, ariaLabel: `Upload of ${file.name}` });
     show(
+      "sending",
       bar,
       button("Cancel", () => stop.abort()),
     );
@@ -45,13 +49,16 @@ function send(file, options, onSent) {
       const job = await sent;
       addEventListener("hashchange", () => row.remove(), { once: true });
       show(
+        "sent",
         element("span", { className: "muted" }, "Sent"),
         element("a", { href: `#/titles/${job.title_id}` }, "Open"),
         dismiss,
       );
       onSent(job);
     } catch (error) {
+      byId("uploads").scrollTop = 0;
       show(
+        "failed",
         element("span", { className: "fault" }, `Not sent. ${error.message}`),
         ...(error.passing ? [button("Try again", attempt)] : []),
         dismiss,

@@ -1,34 +1,38 @@
 // One analysis's verdicts as this reviewer should see them: the service's, under those that are not saved yet.
 
-import { getJson } from "./api.js";
-import { dropRefused, save, saves, unsavedOf } from "./saving.js";
+import { caller } from "./api.js";
+import { randomId } from "./dom.js";
+import { dropRefused, save, saves, saveUndo, unsavedOf } from "./saving.js";
 import { overlay, span, within, without } from "./spans.js";
 
-const plain = ({ start, end, verdict }) => ({ start, end, verdict });
+const MAX_OWN_IDS = 1000;
+
+// What an entry puts on the timeline.
+const marksOf = (entry) => entry.restores ?? [{ ...entry.body, by: entry.by }];
 
 export class Verdicts {
   stored = [];
   unapplied = [];
   marks = [];
-  history = [];
+  revision = 0; // the title's, up to which `stored` has every verdict
+  own = []; // given at this desk
+  steps = []; // that can be undone
   savedCount = 0;
 
   constructor(title, onChange, signal) {
-    Object.assign(this, { title, onChange, signal });
+    Object.assign(this, { title, onChange });
     const onSaved = ({ detail }) => {
+      if (detail.titleId !== title.id) return;
       this.savedCount++;
-      if (detail.body.job_id === title.analysis_job_id)
-        this.stored = overlay(this.stored, { ...plain(detail.body), by: "you" });
+      if (!this.own.includes(detail.body)) this.own.push(detail.body);
+      if (detail.body.job_id === title.analysis_job_id) this.stored = marksOf(detail).reduce(overlay, this.stored);
     };
     saves.addEventListener("saved", onSaved, { signal });
     saves.addEventListener("change", () => this.merge(), { signal });
   }
 
-  async fetch() {
-    const before = this.savedCount;
-    const { verdicts, unapplied } = await getJson(`v1/titles/${this.title.id}/verdicts`, { signal: this.signal });
-    if (before !== this.savedCount) return; // the answer may be older than a save
-    Object.assign(this, { stored: verdicts, unapplied });
+  show({ verdicts, unapplied }, revision) {
+    Object.assign(this, { stored: verdicts, unapplied, revision });
     this.merge();
   }
 
@@ -36,29 +40,33 @@ export class Verdicts {
     const unsaved = unsavedOf(this.title.id).filter(
       (entry) => entry.body.job_id === this.title.analysis_job_id && !entry.refused,
     );
-    const marks = unsaved.map((entry) => ({ ...plain(entry.body), state: entry.fault ? "failed" : "saving" }));
+    const state = (entry) => (entry.fault ? "failed" : "saving");
+    const marks = unsaved.flatMap((entry) => marksOf(entry).map((mark) => ({ ...mark, state: state(entry) })));
     this.marks = marks.reduce(overlay, this.stored);
     this.onChange();
+  }
+
+  // Several people may share an API key, and with it a name.
+  isOwn(mark) {
+    return this.own.some((each) => each.id === mark.id) || (caller.reviews_only && mark.by === caller.name);
   }
 
   // Several marks may be one step, which is undone together.
   give(marks) {
     marks.forEach((mark) => dropRefused(this.title.id, mark));
     const changes = marks.filter((mark) => this.wouldChange(mark));
-    const undoing = changes.flatMap((mark) => [
-      ...within(this.marks, mark).map(plain),
-      ...without(mark, this.marks).map((each) => ({ ...each, verdict: null })),
-    ]);
-    if (changes.length) this.history.push({ changes, undoing });
-    changes.forEach((mark) => this.send(mark, within(this.marks, mark)));
+    const step = changes.map((mark) => ({
+      body: this.bodyOf(mark),
+      restores: [...within(this.marks, mark), ...without(mark, this.marks).map((each) => ({ ...each, verdict: null }))],
+    }));
+    if (step.length) this.steps.push(step);
+    for (const { body } of step) (this.own.push(body), save(this.title, body));
   }
 
-  // It expects to find this reviewer's own verdicts, so that it cannot undo another's.
   undo() {
-    const step = this.history.pop();
-    step?.changes.forEach((mark) => dropRefused(this.title.id, mark));
-    step?.undoing.forEach((mark) => this.send(mark, step.changes, true));
-    return step?.changes.at(-1);
+    const step = this.steps.pop() ?? [];
+    for (const { body, restores } of step.toReversed()) saveUndo(this.title, body, restores);
+    return step.at(-1)?.body;
   }
 
   wouldChange(mark) {
@@ -68,13 +76,12 @@ export class Verdicts {
       : there.length > 0;
   }
 
-  send(mark, seen, undoes = false) {
-    const { id, name, analysis_job_id } = this.title;
-    save(
-      id,
-      name,
-      { ...span(mark.start, mark.end), verdict: mark.verdict, job_id: analysis_job_id, seen: seen.map(plain) },
-      undoes,
-    );
+  // The service refuses it if it would undo any verdict that this desk has neither shown nor given.
+  bodyOf({ start, end, verdict, note }) {
+    const own = [...this.own, ...unsavedOf(this.title.id).map((entry) => entry.body)];
+    const covered = own.filter((each) => each.id && each.start < end && each.end > start);
+    const after = [...new Set(covered.map((each) => each.id))].slice(-MAX_OWN_IDS);
+    const known = { job_id: this.title.analysis_job_id, revision: this.revision, after };
+    return { ...span(start, end), verdict, note, id: randomId(), ...known };
   }
 }

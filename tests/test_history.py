@@ -101,6 +101,18 @@ def test_a_block_ends_only_when_it_is_named_or_withdrawn(server, calm, tiny, tmp
     assert problem(act(server, f"DELETE {review}", "second")) == CONFLICT  # it may be meant for their own
 
 
+def test_an_allow_does_not_land_on_what_a_retry_fetches(server, calm):
+    everyone = dict.fromkeys(["under-7", "7-11", "12-15"], "allow")
+    with mock_server(lambda request: request.reply(404)) as host:
+        job = server.ended(server.http.post("/v1/jobs", json={"url": f"http://{host}/a%00b/a.mp4"}).json()["id"])
+        review = f"PUT /v1/titles/{job['title_id']}/review"
+        assert outcomes(act(server, review, decisions=everyone, job_id=job["id"]).json()) == ALLOWED
+        server.http.post(f"/v1/jobs/{job['id']}/retry", json={"url": f"http://{host}/b.mp4"})
+        title = server.title(server.ended(job["id"])["title_id"])
+    assert (outcomes(title), problem(act(server, review, decisions=everyone, job_id=job["id"]))) == (IN_DOUBT, CONFLICT)
+    assert act(server, review, decisions=everyone, job_id=job["id"], revision=title["revision"]).is_success
+
+
 def test_a_block_follows_a_policy_that_is_renamed_and_loosened(start, calm, tmp_path):
     def under(**rates):
         lines = (
@@ -114,11 +126,13 @@ def test_a_block_follows_a_policy_that_is_renamed_and_loosened(start, calm, tmp_
     title_id = server.analysed(calm)
     server.http.put(f"/v1/titles/{title_id}/review", json={"decisions": {"12-15": "block"}})
     assert outcomes(under(toddlers=0, teens=480, adults=900).title(title_id)) == ["block", "block", "allow"]
-    server = under(teens=600)
-    assert outcomes(server.title(title_id)) == ["review"]
-    assert outcomes(server.http.put(f"/v1/titles/{title_id}/review", json={"decisions": {"teens": None}}).json()) == [
-        "allow"
-    ]
+    server = under(teens=600, adults=900)
+    assert outcomes(server.title(title_id)) == ["review", "review"]
+    for name, expected in (("adults", ["review", "allow"]), ("teens", ["allow", "allow"])):
+        assert (
+            outcomes(server.http.put(f"/v1/titles/{title_id}/review", json={"decisions": {name: None}}).json())
+            == expected
+        )
 
 
 def test_a_sign_off_outlasts_reading_the_same_file_again_with_its_gap(server, calm, tmp_path):
@@ -173,6 +187,16 @@ def test_a_verdict_is_refused_rather_than_undo_one_that_its_reviewer_has_not_see
     assert act(server, post, id="v", verdict="violent", **seen).is_success
     assert "by second" in act(server, post, id="h", verdict="nonviolent", after=["v"], **seen).json()["detail"]
     assert act(server, post, id="h", verdict="nonviolent", after=["v"], **seen | {"end": 2}).is_success
+
+
+def test_an_id_names_one_verdict_and_an_undoing_counts_as_news(server, calm):
+    title_id = server.analysed(calm)
+    path, harmless = f"/v1/titles/{title_id}/verdicts", {"start": 3, "end": 5, "verdict": "nonviolent"}
+    act(server, f"POST {path}", "second", **harmless | {"verdict": "violent"})
+    seen = act(server, f"POST {path}", "second", id="1", **harmless).json()["revision"]
+    assert problem(act(server, f"POST {path}", id="1", **harmless)) == CONFLICT
+    act(server, f"DELETE {path}/1", "second")
+    assert problem(act(server, f"POST {path}", revision=seen, **harmless)) == CONFLICT
 
 
 def test_the_scenes_to_review(server, clip, tmp_path):

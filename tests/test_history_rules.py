@@ -76,7 +76,8 @@ class Signed:
     withdrawn: bool = False
 
     def shows(self, fetch):
-        return fetch is self.fetch or bool(self.master and fetch.master and self.master.picture == fetch.master.picture)
+        own, other = self.fetch.master, fetch.master
+        return fetch is self.fetch or bool(own and other and own.picture == other.picture)
 
 
 @pytest.fixture(scope="module")
@@ -285,15 +286,20 @@ class TitleRules(RuleBasedStateMachine):
 
     def blocks(self, signed):
         """Each sign-off's with the ranks that it names, less those that a later one has freed."""
-        found = []
+        found, latest = [], self.fetches[-1]
         for each in (each for each in signed if not each.withdrawn):
             freed = {rank for rank, choice in each.choices.items() if choice != "block"}
-            for origin, ranks in found:
-                same = origin.fetch.job_ids is each.fetch.job_ids if not origin.master else origin.shows(each.fetch)
-                copies = origin.fetch.master and each.master and origin.fetch.master.picture == each.master.picture
-                if ranks and min(freed, default=99) <= max(ranks) and (same or copies or self.saw_latest(each)):
-                    kept = {rank for rank in each.ranks if rank <= max(ranks)} - freed
-                    ranks.clear(), ranks.update(kept)
+            if not any(
+                later.withdrawn and later.by == each.by and later.revision > each.revision and later.shows(each.fetch)
+                for later in signed
+            ):
+                for origin, ranks in found:
+                    ends_it = origin.fetch is each.fetch or (each.master and each.master == origin.fetch.master)
+                    for_now = self.saw_latest(each) and each.master == latest.master
+                    if ranks and min(freed, default=99) <= max(ranks) and (ends_it or for_now):
+                        kept = {rank for rank in each.ranks if rank <= max(ranks)} - freed
+                        ranks.clear()
+                        ranks.update(kept)
             found.append((each, set(each.choices) - freed))
         return [(origin, ranks) for origin, ranks in found if ranks]
 

@@ -253,7 +253,13 @@ def test_listing(start, database_url, calm, clip, tiny):
     assert found(sort="updated") == found(sort="attention") == [2, 1, 0]
     assert found(sort="flagged") == [1, 2, 0]
     assert (
-        found(q="éTOILE") == found(q="the etoile,") == found(q="%") == found(q="a-1") == found(reference="A-1") == [0]
+        found(q="éTOILE")
+        == found(q="the etoile,")
+        == found(q="the-etoile")
+        == found(q="%")
+        == found(q="a-1")
+        == found(reference="A-1")
+        == [0]
     )
     assert found(policy="under-7", decision="block") == found(reviewed=True) == [1]
     assert found(status="queued") == found(decision="review") == [2]

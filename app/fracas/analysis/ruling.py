@@ -1,8 +1,8 @@
 """A reviewer's verdict over a range of a video."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import PlainSerializer
 
@@ -12,7 +12,7 @@ from fracas.media.spans import Span
 Moment = Annotated[float, PlainSerializer(lambda seconds: datetime.fromtimestamp(seconds, UTC), datetime)]
 
 
-@dataclass(frozen=True)
+@dataclass  # not frozen, which would make the thousands of a long history slow to cut
 class Ruling:
     """As it was given, or a piece of it. Those that stand on a video are listed in order and do not overlap."""
 
@@ -33,4 +33,5 @@ class Ruling:
         return Span(self.start, self.end)
 
     def over(self, span: Span) -> "Ruling":
-        return self if span == (self.start, self.end) else replace(self, start=span.start, end=span.end)
+        fields: dict[str, Any] = vars(self) | {"start": span.start, "end": span.end}
+        return Ruling(**fields)

@@ -29,7 +29,7 @@ def skip_spans(
     """Scenes and gaps, padded: in order, inside the video, never touching, and clear of what is marked harmless."""
     parts = merge([*scenes, *gaps])
     padded = (Span(max(start - padding, 0.0), min(end + padding, duration)) for start, end in parts)
-    pieces = subtract(merge(padded, within=MIN_KEPT_SECONDS), subtract(harmless, gaps))
+    pieces = subtract(merge(padded, within=MIN_KEPT_SECONDS), subtract(harmless, gaps) if gaps else harmless)
     starts = [part.start for part in parts]
     # A piece without a part is padding that a verdict has cut off.
     return [piece for piece in pieces if bisect_left(starts, piece.start) < bisect_right(starts, piece.end)]

@@ -18,18 +18,19 @@ def merge(spans: Iterable[Span], *, within: float = 0.0) -> list[Span]:
     """In time order, joining spans that are at most `within` seconds apart."""
     merged: list[Span] = []
     for span in sorted(spans):
-        if merged and span.start - merged[-1].end <= within:
-            merged[-1] = Span(merged[-1].start, max(merged[-1].end, span.end))
-        else:
+        if not merged or span.start - merged[-1].end > within:
             merged.append(span)
+        elif span.end > merged[-1].end:
+            merged[-1] = Span(merged[-1].start, span.end)
     return merged
 
 
 def subtract(spans: Iterable[Span], holes: Iterable[Span]) -> Iterator[Span]:
     """The pieces of each span that lie outside every hole."""
     ordered = merge(holes)
+    ends = [hole.end for hole in ordered]
     for start, end in spans:
-        index = bisect_right(ordered, start, key=lambda hole: hole.end)
+        index = bisect_right(ends, start)
         while index < len(ordered) and ordered[index].start < end:
             if ordered[index].start > start:
                 yield Span(start, ordered[index].start)

@@ -1,6 +1,7 @@
 """The parts of a URL that grant access rather than name a thing."""
 
 import re
+from urllib.parse import quote
 
 import httpx
 
@@ -40,4 +41,5 @@ def without_credentials(text: str) -> str:
     if is_s3(text):
         return text
     url = httpx.URL(text)
-    return f"{url.scheme}://{url.netloc.decode()}{re.sub(r'[^/]*[=~].*?(?=/[^/=~]*$|$)', '…', url.path)}"
+    path = re.sub(r"[^/]*[=~].*?(?=/[^/=~]*$|$)", "…", url.path)
+    return f"{url.scheme}://{url.netloc.decode()}{quote(path, safe='/').replace(quote('…'), '…')}"

@@ -154,8 +154,8 @@ class EventRow(Row):
 
 class DeskRow(Row):
     __tablename__ = "fracas_desks"
-    id: Mapped[str] = mapped_column(primary_key=True)
-    title_id: Mapped[str] = mapped_column(sa.ForeignKey(TitleRow.id, ondelete="CASCADE"), index=True)
+    title_id: Mapped[str] = mapped_column(sa.ForeignKey(TitleRow.id, ondelete="CASCADE"), primary_key=True)
+    id: Mapped[str] = mapped_column(primary_key=True, index=True)
     reviewer: Mapped[str]
     until: Mapped[float]
 

@@ -41,8 +41,11 @@ class Block(BaseModel):
         """Named in terms of these policies, less those that a reviewer has freed."""
         if freed and not any(self.may_cover(name, policies) for name in freed):
             return self
-        kept = {name: each for name, each in policies.items() if name not in freed and self.covers(name, policies)}
-        return self.model_copy(update={"policies": kept, "known": list(policies)})
+        left = [name for name in policies if name not in freed and self.may_cover(name, policies)]
+        kept = {name: policies[name] for name in left if self.covers(name, policies)}
+        if in_doubt := set(left) - set(kept):
+            kept[self.oldest] = self.policies[self.oldest]
+        return self.model_copy(update={"policies": kept, "known": [name for name in policies if name not in in_doubt]})
 
 
 class Approval(BaseModel):

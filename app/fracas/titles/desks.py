@@ -17,7 +17,8 @@ def open_title(session: Session, desk_id: str, title_id: str | None, by: str) ->
     """Renews the lease. Returns who else has the title open."""
     if title_id:
         existing(locked_title(session, title_id))
-    session.execute(sa.delete(DeskRow).where((DeskRow.id == desk_id) | (DeskRow.until < time.time())))
+    run_out = (DeskRow.title_id == title_id) & (DeskRow.until < time.time())
+    session.execute(sa.delete(DeskRow).where((DeskRow.id == desk_id) | run_out))
     if not title_id:
         return []
     others = sorted(set(session.scalars(sa.select(DeskRow.reviewer).where(DeskRow.title_id == title_id))))

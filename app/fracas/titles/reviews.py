@@ -41,14 +41,19 @@ class Reviews:
         """On its job's video, or else on the one in force."""
 
         def check(state: TitleState, *_: object) -> Event | None:
-            if ruling.id and _verdict_with_id(state, ruling.id):
-                return None  # it is sent again
             run = state.videos.analysis(ruling.job_id)
             duration = state.videos.analysis_of(run.job_id).duration
             start, end = round(ruling.start, 3), round(min(ruling.end, duration), 3)
             if start >= end or ruling.end > duration + MAX_OVERRUN_SECONDS:
                 raise InvalidRequestError(f"start and end must rise, in seconds, within the video's {duration:.3f} s.")
             given = replace(ruling, start=start, end=end, by=self._by, job_id=run.job_id, video_id=run.video_id)
+            if earlier := given.id and _verdict_with_id(state, given.id):
+                if (
+                    replace(earlier, revision=0, at=0, job_id=given.job_id) == given
+                    and earlier.revision not in state.withdrawn
+                ):
+                    return None  # it is sent again
+                raise ConflictError("That id belongs to another verdict, or to one that was undone. Use a new id.")
             _check_seen(state, given, seen)
             return given
 
@@ -78,6 +83,9 @@ class Reviews:
             _check_revision(title, revision)
             if job_id and not state.videos.same_source(state.videos.job(job_id).video_id, latest.video_id):
                 raise ConflictError("The title has a later video than the one that you saw. Review that one.")
+            is_retried = sum(run.job_id == job_id for run in state.videos.runs) > 1
+            if is_retried and revision is None and set(decisions.values()) - {"block"}:
+                raise ConflictError("That job has been retried, so say which of its videos you saw: give `revision`.")
             if latest.status == "waiting" and set(decisions.values()) != {"block"}:
                 raise ConflictError("The latest video is still to be analysed. Until then it can only be blocked.")
             if latest.status != "succeeded" and not decisions:
@@ -167,6 +175,10 @@ def _check_seen(state: TitleState, given: Ruling, seen: Seen) -> None:
             each for each in state.verdicts.given if each.revision > seen.revision and each.id not in seen.own_ids
         ]
         unknown += within(Verdicts(others, state.videos).standing(given.video_id), given.span)
+        for at, undone in state.undone.items():  # and so does one that a colleague's undoing has brought back
+            if at > seen.revision and isinstance(undone, Ruling) and undone.id not in seen.own_ids:
+                back = within(within(state.verdicts.standing(given.video_id), undone.span), given.span)
+                unknown += [each for each in back if each.revision < undone.revision]
     for each in unknown:
         if each.verdict != given.verdict:
             word = "violent" if each.verdict == "violent" else "harmless"

@@ -3,14 +3,20 @@
 import re
 import unicodedata
 
-ACCENTS = re.compile("[\u0300-\u036f]")
-BETWEEN_WORDS = ".,:;_-"
+IGNORED = re.compile("[\u0300-\u036f'\u2019]")  # accents and apostrophes
+STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe", "\u0131": "i"})
+BETWEEN_WORDS = re.compile(r"[\s.,:;_-]+")
 
 
 def searchable(text: str) -> str:
-    return unicodedata.normalize("NFC", ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold())).casefold())
+    """As it is written, and again with spaces for whatever a file's name has between its words."""
+    return f"{_folded(text)}\n{BETWEEN_WORDS.sub(' ', _folded(text))}"
 
 
 def search_words(query: str) -> set[str]:
-    """Each is looked for by itself, since a file's name may have anything between them."""
-    return {word.strip(BETWEEN_WORDS) or word for word in searchable(query).split()}
+    return {BETWEEN_WORDS.sub(" ", word).strip() or word for word in _folded(query).split()}
+
+
+def _folded(text: str) -> str:
+    plain = IGNORED.sub("", unicodedata.normalize("NFKD", text.casefold()))
+    return unicodedata.normalize("NFC", plain.casefold().translate(STROKED))

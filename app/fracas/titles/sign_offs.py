@@ -18,10 +18,6 @@ class SignOffs:
         self._withdrawn = {each.revision: each for each in undone.values() if isinstance(each, SignOff)}
         self.standing = [each for each in given if each.revision not in self._withdrawn]
         self._of_latest, self._unseen = cache(self._is_of_latest), cache(self._find_unseen)
-        # A reviewer who withdraws a sign-off does not mean an earlier one of theirs to take its place.
-        self._retracted = {
-            each.by: each.revision for each in given if each.revision in self._withdrawn and self.holds(each)
-        }
         violent = [each for each in verdicts.applied() if each.verdict == "violent"]
         self._last_marked = max((each.revision for each in violent), default=0)
         self._uncovered = [  # violence that a verdict hid from one revision until it was undone at another
@@ -32,13 +28,29 @@ class SignOffs:
 
     def holds(self, sign_off: SignOff) -> bool:
         """Whether the latest video is what its reviewer saw."""
-        return self._of_latest(sign_off.video_id, sign_off.analysed)
+        if sign_off.analysed:
+            return self._of_latest(sign_off.video_id)
+        latest = self._videos.latest  # the reviewer vouched for what failed, not for whatever is fetched after it
+        return (
+            sign_off.job_id == latest.job_id
+            and sign_off.revision > latest.queued
+            and latest.status in ("failed", "cancelled")
+        )
+
+    def _is_retracted(self, sign_off: SignOff) -> bool:
+        """A reviewer who withdraws a sign-off does not mean an earlier one of theirs to take its place."""
+        return any(
+            later.by == sign_off.by
+            and later.revision > sign_off.revision
+            and self._videos.same_picture(later.video_id, sign_off.video_id)
+            for later in self._withdrawn.values()
+        )
 
     def lapse(self, sign_off: SignOff) -> Lapse | None:
         """Why it allows nothing now. Its blocks do not lapse."""
         if not self.holds(sign_off):
             return "another video"
-        if sign_off.revision < self._retracted.get(sign_off.by, 0):
+        if self._is_retracted(sign_off):
             return "a later one withdrawn"
         uncovered = any(given < sign_off.revision < undone for given, undone in self._uncovered)
         return "violence marked since" if uncovered or self._last_marked > sign_off.revision else None
@@ -75,9 +87,11 @@ class SignOffs:
         return [block for _, block in blocks]
 
     def _may_lift(self, sign_off: SignOff, block: SignOff) -> bool:
-        """On the blocked picture that ends the block. On another, it holds for that one only."""
-        unknown = not block.analysed and self._videos.same_submission(sign_off.video_id, block.video_id)
-        return unknown or self.holds(sign_off) or self._videos.same_picture(sign_off.video_id, block.video_id)
+        """On what was blocked, that ends the block. On another picture or soundtrack, it counts for that one only."""
+        if self._is_retracted(sign_off):
+            return False
+        is_latest = self.holds(sign_off) and self._videos.alike(sign_off.video_id, self._videos.latest.video_id)
+        return is_latest or self._videos.alike(sign_off.video_id, block.video_id)
 
     def approvals(self) -> tuple[dict[str, Approval], dict[str, Approval]]:
         """By policy: those that a reviewer has allowed, and those whose doubts a sign-off has settled."""
@@ -96,10 +110,8 @@ class SignOffs:
             for name, each in signed.items()
         }
 
-    def _is_of_latest(self, video_id: str, analysed: bool) -> bool:
+    def _is_of_latest(self, video_id: str) -> bool:
         videos, latest = self._videos, self._videos.latest
-        if not analysed:  # the reviewer vouched for what failed, not for whatever is fetched after it
-            return video_id == latest.video_id and latest.status in ("failed", "cancelled")
         if latest.status != "succeeded" or not videos.same_picture(video_id, latest.video_id):
             return False
         if latest.complete or video_id == latest.video_id:
@@ -112,9 +124,14 @@ class SignOffs:
     def _find_unseen(self, video_id: str) -> list[MinLevel]:
         """The levels at which another soundtrack has raised scenes that the signed video did not have."""
         videos, latest = self._videos, self._videos.latest
-        if videos.compared(video_id, latest.video_id).same_sound or videos.same_source(video_id, latest.video_id):
+
+        def sounds_the_same(run: JobRun) -> bool:
+            copy = videos.compared(video_id, run.video_id)
+            return (copy.same_sound and not copy.differences) or videos.same_source(video_id, run.video_id)
+
+        if sounds_the_same(latest):
             return []
-        own = (run for run in reversed(self._analyses()) if videos.same_source(run.video_id, video_id))
+        own = filter(sounds_the_same, reversed(self._analyses()))
         seen = next(filter(None, map(videos.shown, own)), None)
         return videos.analysis_of(latest.job_id).unseen_levels(seen, self._verdicts.applied())
 

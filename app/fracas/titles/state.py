@@ -19,11 +19,11 @@ class TitleState:
     def __init__(self, history: list[Event], analysis_of: Callable[[str], Analysis], comparisons: Comparisons) -> None:
         self.history = history
         self.videos = Videos(history, analysis_of, comparisons)
-        self.reviewers_acts = {each.revision: each for each in history if isinstance(each, Ruling | SignOff)}
-        self._undone = {
+        self.reviewers_acts = {each.revision: each for each in history if isinstance(each, (Ruling, SignOff))}
+        self.undone = {
             each.revision: self.reviewers_acts[each.withdraws] for each in history if isinstance(each, Withdrawal)
         }
-        self.withdrawn = {each.revision for each in self._undone.values()}
+        self.withdrawn = {each.revision for each in self.undone.values()}
         rulings = [each for each in history if isinstance(each, Ruling) and each.revision not in self.withdrawn]
         self.verdicts = Verdicts(rulings, self.videos)
 
@@ -33,7 +33,7 @@ class TitleState:
     @cached_property
     def sign_offs(self) -> SignOffs:
         given = [each for each in self.history if isinstance(each, SignOff)]
-        return SignOffs(given, self._undone, self.videos, self.verdicts)
+        return SignOffs(given, self.undone, self.videos, self.verdicts)
 
     @property
     def reviewed_videos(self) -> set[str]:
@@ -62,7 +62,9 @@ class TitleState:
         holds = self.sign_offs.holds(shown)
         own = {name: choice for name, choice in shown.decisions.items() if choice}
         blocked = {name: "block" for block in blocks if block.of_latest_video and holds for name in block.policies}
-        decisions = own | dict.fromkeys(allowed, "allow") | blocked
+        overruled = {name for block in blocks if holds for name in block.policies}
+        chosen = own | dict.fromkeys(allowed, "allow")
+        decisions = {name: choice for name, choice in chosen.items() if name not in overruled} | blocked
         at = datetime.fromtimestamp(shown.at, UTC)
         return Review.model_validate(
             {"at": at, "decisions": decisions} | {name: getattr(shown, name) for name in ("by", "revision", "note")}

@@ -12,6 +12,7 @@ from fracas.titles.videos import Videos
 
 FLASH_SECONDS = 1.25
 START, END = attrgetter("start"), attrgetter("end")
+FIRST, SECOND = itemgetter(0), itemgetter(1)
 
 
 class Verdicts:
@@ -51,22 +52,25 @@ class Verdicts:
 
     def _differences_in(self, ruling: Ruling, video_id: str) -> list[Span]:
         found = self._videos.differences(ruling.video_id, video_id)
-        first = bisect_right(found, ruling.start, key=itemgetter(1))
-        return found[first : bisect_left(found, ruling.end, key=itemgetter(0))]
+        first = bisect_right(found, ruling.start, key=SECOND)
+        return found[first : bisect_left(found, ruling.end, key=FIRST)]
 
 
 def overlay(rulings: Iterable[Ruling]) -> list[Ruling]:
     """What is left in sight when each is laid over those before it, in time order."""
-    visible: list[Ruling] = []
+    visible: list[tuple[float, float, Ruling]] = []
     for ruling in rulings:
-        first, last = bisect_right(visible, ruling.start, key=END), bisect_left(visible, ruling.end, key=START)
-        pieces = [ruling] if ruling.verdict else []
-        if first < last and visible[first].start < ruling.start:
-            pieces.insert(0, visible[first].over(Span(visible[first].start, ruling.start)))
-        if first < last and visible[last - 1].end > ruling.end:
-            pieces.append(visible[last - 1].over(Span(ruling.end, visible[last - 1].end)))
+        start, end = ruling.start, ruling.end
+        first, last = bisect_right(visible, start, key=SECOND), bisect_left(visible, end, key=FIRST)
+        pieces = [(start, end, ruling)] if ruling.verdict else []
+        if first < last and visible[first][0] < start:
+            pieces.insert(0, (visible[first][0], start, visible[first][2]))
+        if first < last and visible[last - 1][1] > end:
+            pieces.append((end, *visible[last - 1][1:]))
         visible[first:last] = pieces
-    return visible
+    return [
+        each if (start, end) == (each.start, each.end) else each.over(Span(start, end)) for start, end, each in visible
+    ]
 
 
 def within(standing: list[Ruling], span: Span) -> list[Ruling]:

@@ -26,6 +26,7 @@ class JobRun:
     job_id: str
     video_id: str
     order: tuple[int, int]  # the revisions at which its video was first sent, and its job first queued
+    queued: int  # the revision at which this run was
     status: Literal["waiting", "succeeded", "failed", "cancelled"] = "waiting"
     complete: bool = False
     source_version: str | None = None
@@ -83,6 +84,11 @@ class Videos:
     def same_picture(self, first_id: str, second_id: str) -> bool:
         return not self.differences(first_id, second_id)
 
+    def alike(self, first_id: str, second_id: str) -> bool:
+        """In picture, and in sound as far as that is known."""
+        differences, same_sound = self.compared(first_id, second_id)
+        return not differences and same_sound is not False
+
     def same_submission(self, first_id: str, second_id: str) -> bool:
         first, second = self.run_of(first_id), self.run_of(second_id)
         return bool(first and second and first.submission == second.submission)
@@ -90,8 +96,7 @@ class Videos:
     def same_source(self, first_id: str, second_id: str) -> bool:
         """One file, though it may have been read twice."""
         versions = {run.source_version for run in map(self.run_of, (first_id, second_id)) if run} - {None}
-        differences, same_sound = self.compared(first_id, second_id)
-        unchanged = not differences and same_sound is not False and len(versions) < 2
+        unchanged = self.alike(first_id, second_id) and len(versions) < 2
         return first_id == second_id or (unchanged and self.same_submission(first_id, second_id))
 
     def first_reading(self, video_id: str) -> str:
@@ -107,10 +112,10 @@ def _runs(history: Iterable[Event]) -> list[JobRun]:
     runs: list[JobRun] = []
     latest: dict[str | None, JobRun] = {}
     for event in history:
-        if isinstance(event, VideoSent | RescoreQueued):
+        if isinstance(event, (VideoSent, RescoreQueued)):
             submission = latest[event.of_job_id].submission if isinstance(event, RescoreQueued) else event.revision
             order = latest[event.job_id].order if event.job_id in latest else (submission, event.revision)
-            runs.append(JobRun(event.job_id or "", event.video_id, order))
+            runs.append(JobRun(event.job_id or "", event.video_id, order, event.revision))
             latest[event.job_id] = runs[-1]
         elif isinstance(event, AnalysisEnded):
             run = latest[event.job_id]

@@ -27,6 +27,8 @@ from fracas.titles.store import TitleStore, existing, load_state, locked_title
 from fracas.titles.title import Title
 from fracas.webhooks.outbox import OPERATORS_URL, Message, Outbox
 
+MAX_VERSION_LENGTH = 256  # a server may send any ETag
+
 
 class JobStore:
     def __init__(self, storage: Storage) -> None:
@@ -218,7 +220,7 @@ class JobStore:
         report.video.name, report.video.path = row.name, row.source if row.source_kind == "path" else None
         row.progress, row.summary, row.model_version = 1, report.summary.model_dump(), report.model.version
         row.picture_digest = result.picture_digest or row.picture_digest
-        row.source_version = row.source_version or result.source_version
+        row.source_version = row.source_version or (result.source_version or "")[:MAX_VERSION_LENGTH] or None
         session.flush()
         save_report(session, row.id, report)
         self.end(session, row, title, "succeeded")

@@ -12,7 +12,6 @@ from alembic import op
 
 revision, down_revision = "6", "5"
 LEVELS = ["none", "low", "medium", "high"]
-UNKNOWN_STRICTNESS = [0, 0]  # of a policy that has gone; it is stricter than any
 Event = dict[str, Any]
 
 
@@ -62,9 +61,8 @@ def upgrade() -> None:
 
 
 def _change_tables() -> sa.Table:
-    def title_id(*, primary_key: bool) -> sa.Column:
-        owner = sa.ForeignKey("fracas_titles.id", ondelete="CASCADE")
-        return sa.Column("title_id", sa.Text, owner, nullable=False, primary_key=primary_key, index=not primary_key)
+    def title_id() -> sa.Column:
+        return sa.Column("title_id", sa.Text, sa.ForeignKey("fracas_titles.id", ondelete="CASCADE"), primary_key=True)
 
     for name in ("revision", "case_version"):
         op.add_column("fracas_titles", sa.Column(name, sa.Integer, nullable=False, server_default="0"))
@@ -77,14 +75,14 @@ def _change_tables() -> sa.Table:
     op.execute("UPDATE fracas_jobs SET source_location = source WHERE source_kind = 'path' OR source LIKE 's3://%'")
     op.create_table(
         "fracas_desks",
-        sa.Column("id", sa.Text, primary_key=True),
-        title_id(primary_key=False),
+        title_id(),
+        sa.Column("id", sa.Text, primary_key=True, index=True),
         sa.Column("reviewer", sa.Text, nullable=False),
         sa.Column("until", sa.Double, nullable=False),
     )
     return op.create_table(
         "fracas_history",
-        title_id(primary_key=True),
+        title_id(),
         sa.Column("revision", sa.Integer, primary_key=True, autoincrement=False),
         *(sa.Column(name, sa.Text, nullable=False) for name in ("type", "content")),
     )
@@ -145,13 +143,17 @@ def _reviewers_events(
             (row.position, _event("verdict", row.given_at, job_ids.get(row.video_id), video_id=row.video_id, **given))
         )
     for each in title.sign_offs or []:
-        known = {
-            name: policies.get(name, UNKNOWN_STRICTNESS)
-            for name in (*(each["settles"] or policies), *each["decisions"])
-        }
         signed = {name: each[name] for name in ("by", "video_id", "decisions")}
-        signed |= {"analysed": bool(each["settles"]), "policies": known}
+        signed |= {"analysed": bool(each["settles"]), "policies": _strictness(each, policies)}
         acts.append(
             (each["last_verdict"] + 0.5, _event("sign-off", each["at"], job_ids.get(each["video_id"]), **signed))
         )
     return ((event["at"], event) for _, event in sorted(acts, key=lambda pair: pair[0]))
+
+
+def _strictness(sign_off: dict[str, Any], policies: dict[str, list[float]]) -> dict[str, list[float]]:
+    """That of a policy which has gone is not known. It is taken for older than the others that were blocked with it."""
+    blocked = [name for name, choice in sign_off["decisions"].items() if choice == "block"]
+    level, rate = max((policies[name] for name in blocked if name in policies), default=[0, 0])
+    gone: dict[bool, list[float]] = {True: [level, rate + 0.001], False: [len(LEVELS), 0]}
+    return {name: policies.get(name, gone[name in blocked]) for name in (*sign_off["settles"], *sign_off["decisions"])}

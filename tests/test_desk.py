@@ -298,6 +298,17 @@ def test_what_a_closed_tab_left_unsaved_is_sent_by_another(server, page, title):
     assert eventually(lambda: server.verdicts(title)) == [(1, 2, "violent")]
 
 
+def test_a_range_is_typed_with_tab_between_its_edges(server, page, title):
+    for start, end, problem in (("soon", "6", "is not a time"), ("0:06,5", "7.5", "")):
+        page.get_by_label("Start", exact=True).click(click_count=3)
+        page.keyboard.type(start)
+        page.keyboard.press("Tab")
+        expect(page.locator("#problem")).to_contain_text(problem)
+        page.keyboard.type(f"{end}\n")
+    judged(page, "v")
+    assert server.verdicts(title) == [(6.5, 7.5, "violent")]
+
+
 def test_no_key_leaves_a_sliver_of_a_verdict(server, page, title):
     page.keyboard.press("Space")
     drag(page, 1, 3)

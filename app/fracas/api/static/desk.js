@@ -3,6 +3,7 @@
 import { clock, length, parseClock, press, say, showRows } from "./dom.js";
 import { Filmstrip } from "./filmstrip.js";
 import { Player } from "./player.js";
+import { setProblem } from "./problems.js";
 import { isSame, judgement, sceneRow, strength } from "./scenes.js";
 import { at, seconds, span, within, without } from "./spans.js";
 import { Timeline } from "./timeline.js";
@@ -239,6 +240,7 @@ export class Desk {
         edge === "start" ? { end: Math.min(time + 1, this.duration) } : { start: Math.max(time - 1, 0) },
       );
     if (time >= 0) this.setRange(range, time, true);
+    setProblem("action", time >= 0 ? "" : `“${field.value}” is not a time such as 1:23.4, so the range is as it was.`);
     field.value = clock(this.selection[edge], 2);
   }
 

@@ -128,7 +128,7 @@ export class SignOff {
       before.replaceChildren(badge(now.decision));
       after.replaceChildren(then ? Object.assign(badge(then.decision), { title: then.because }) : foreseen ? "–" : "…");
       select.value = this.draft.chosen[policy] ?? "";
-      because.textContent = because.title = (then && then.decision !== "allow" ? then : now).because;
+      because.textContent = because.title = (then?.decision === "review" ? then : now).because;
     });
     say($("refusal"), foreseen?.refusal ?? "");
     $("sign").disabled = !foreseen;

@@ -9,7 +9,7 @@ from sqlalchemy.orm import aliased
 
 from fracas.jobs.catching_up import catch_up
 from fracas.jobs.heartbeat import LIVING
-from fracas.jobs.store import Attempts, JobStore
+from fracas.jobs.store import Attempts, Deletions, JobStore
 from fracas.storage.database import named_outages
 from fracas.storage.tables import JobRow, WebhookRow
 
@@ -66,7 +66,7 @@ class Janitor:
         with self._storage.database.reading() as session:
             job_ids = session.scalars(sa.select(JobRow.id).where(unwanted).order_by(JobRow.position).limit(BATCH)).all()
         for job_id in job_ids:
-            self._jobs.delete(job_id)
+            Deletions(self._jobs).delete_job(job_id)
 
 
 def _expired(before: float) -> sa.ColumnElement[bool]:

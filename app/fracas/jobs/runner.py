@@ -13,9 +13,9 @@ from fracas.jobs.job import source_of
 from fracas.jobs.queries import job_row
 from fracas.jobs.store import Attempts, DisplacedError, JobStore
 from fracas.storage.breaker import despite_outages
+from fracas.storage.bucket import STORAGE_FAILURES
 from fracas.storage.folder import remove
 from fracas.storage.queues import WAITED_QUEUE
-from fracas.storage.shelves import STORAGE_FAILURES
 from fracas.storage.tables import JobRow
 
 MAX_ATTEMPTS = 3

@@ -65,26 +65,29 @@ class SignOffs:
         return max(telling, key=lambda each: (not self.lapse(each), self.holds(each), each.revision), default=None)
 
     def blocks(self) -> list[Block]:
-        latest, blocks = self._videos.latest.video_id, list[tuple[SignOff, Block]]()
+        blocks: list[tuple[SignOff, Block]] = []
         for sign_off in self.standing:
             if freed := {name for name, choice in sign_off.decisions.items() if choice != "block"}:
                 blocks = [
                     (origin, block.without(freed, sign_off.policies) if self._may_lift(sign_off, origin) else block)
                     for origin, block in blocks
                 ]
-            if named := {
-                name: sign_off.policies[name] for name, choice in sign_off.decisions.items() if choice == "block"
-            }:
-                same = self._videos.same_picture(sign_off.video_id, latest)
-                same |= self._videos.same_submission(sign_off.video_id, latest)
-                new = Block(by=sign_off.by, policies=named, known=list(sign_off.policies), of_latest_video=same)
-                new = new.without(set(), sign_off.policies)
+            if new := self._block_of(sign_off):  # it makes an earlier one needless that says the same
                 blocks = [
                     each for each in blocks if (each[0].video_id, each[1].policies) != (sign_off.video_id, new.policies)
                 ]
                 blocks.append((sign_off, new))
             blocks = [each for each in blocks if each[1].policies]
         return [block for _, block in blocks]
+
+    def _block_of(self, sign_off: SignOff) -> Block | None:
+        named = {name: sign_off.policies[name] for name, choice in sign_off.decisions.items() if choice == "block"}
+        if not named:
+            return None
+        pair = sign_off.video_id, self._videos.latest.video_id
+        same = self._videos.same_picture(*pair) or self._videos.same_submission(*pair)
+        block = Block(by=sign_off.by, policies=named, known=list(sign_off.policies), of_latest_video=same)
+        return block.without(set(), sign_off.policies)  # which names the stricter ones too
 
     def _may_lift(self, sign_off: SignOff, block: SignOff) -> bool:
         """On what was blocked, that ends the block. On another picture or soundtrack, it counts for that one only."""

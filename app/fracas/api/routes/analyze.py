@@ -22,6 +22,7 @@ from fracas.errors import ConflictError, OutageError, UnavailableError
 from fracas.exports.formats import View
 from fracas.jobs.job import Job
 from fracas.jobs.queries import get_job, job_report
+from fracas.jobs.store import Deletions
 from fracas.storage.breaker import despite_outages
 from fracas.storage.tables import ACTIVE
 from fracas.titles.decisions import with_decisions
@@ -73,9 +74,11 @@ def _answer(service: Service, job_id: str, view: View, decides: bool) -> Respons
 
 async def _discard(service: Service, job_id: str) -> None:
     try:
-        await run_in_threadpool(service.store.delete, job_id)
+        await run_in_threadpool(Deletions(service.store).delete_job, job_id)
     except OutageError:  # on a thread of its own, so that neither the answer nor the shared pool waits for the database
-        threading.Thread(target=despite_outages, args=(lambda: service.store.delete(job_id),), daemon=True).start()
+        threading.Thread(
+            target=despite_outages, args=(lambda: Deletions(service.store).delete_job(job_id),), daemon=True
+        ).start()
 
 
 async def _wait(request: Request, service: Service, job: Job, deadline: float, *, keeps: bool) -> Job:

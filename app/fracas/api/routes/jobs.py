@@ -12,6 +12,7 @@ from fracas.api.service import Running
 from fracas.api.submission import JobOptions, LongText, request_body, submit
 from fracas.jobs import queries
 from fracas.jobs.job import NO_SUCH_JOB, Job, check_id
+from fracas.jobs.store import Deletions
 from fracas.sources.addresses import check_remote
 from fracas.storage.tables import Priority, Status, Text
 
@@ -99,5 +100,5 @@ def retry_job(service: Running, job_id: JobId, by: CallerName, body: Retry | Non
 def delete_job(service: Running, job_id: JobId, by: CallerName) -> None:
     """Stop the job and erase all that is stored of it. A title goes with its last job."""
     queries.get_job(service.storage, job_id)
-    service.store.delete(job_id, by)
+    Deletions(service.store).delete_job(job_id, by)
     service.storage.database.flush()

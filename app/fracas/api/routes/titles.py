@@ -13,6 +13,7 @@ from fracas.api.service import Running
 from fracas.jobs.job import Job, check_id
 from fracas.jobs.queries import check_queue
 from fracas.jobs.rescoring import rescoring_job
+from fracas.jobs.store import Deletions
 from fracas.storage.tables import Priority, Text
 from fracas.titles import listing
 from fracas.titles.policies import Policy
@@ -56,7 +57,7 @@ def get_title(service: Running, title_id: TitleId) -> Title:
 @router.delete("/v1/titles/{id}", status_code=204)
 def delete_title(service: Running, title_id: TitleId) -> None:
     """Erase the title with its jobs, history and files."""
-    service.store.delete_title(title_id)
+    Deletions(service.store).delete_title(title_id)
     service.storage.database.flush()
 
 

@@ -9,21 +9,22 @@ from sqlalchemy.orm import Session
 from fracas.errors import ConflictError, NotFoundError
 from fracas.jobs import metrics
 from fracas.jobs.analysis_process import Result
-from fracas.jobs.events import analysis_ended, job_deleted, video_sent
+from fracas.jobs.events import analysis_ended, video_sent
 from fracas.jobs.job import NO_SUCH_JOB, Idempotency, Job, NewJob, location_of
 from fracas.jobs.queries import get_job
+from fracas.jobs.store.files import erase_files, order_late_erasure, order_upload_erasure
 from fracas.jobs.store.locks import IS_ACTIVE, locked_job, locked_with_title
 from fracas.network.credentials import may_hold_credentials
 from fracas.storage import Storage
-from fracas.storage.erasures import erase_ordered, order_erasure
-from fracas.storage.folder import LIKENESS, RESULTS, UPLOADS
+from fracas.storage.erasures import order_erasure
+from fracas.storage.folder import RESULTS
 from fracas.storage.queues import JOB_QUEUE
 from fracas.storage.tables import ACTIVE, JobRow, Priority, Status, TitleRow, WebhookRow
 from fracas.titles.history import Event, RescoreQueued
 from fracas.titles.history_store import add_event
 from fracas.titles.reports import job_of, save_report
 from fracas.titles.state import TitleState
-from fracas.titles.store import TitleStore, existing, load_state, locked_title
+from fracas.titles.store import TitleStore
 from fracas.titles.title import Title
 from fracas.webhooks.outbox import OPERATORS_URL, Message, Outbox
 
@@ -35,7 +36,7 @@ class JobStore:
         self.storage = storage
         self.outbox = Outbox(storage)
         self.titles = TitleStore(storage, self.outbox, _update_summaries)
-        self._database, self._folder = storage.database, storage.folder
+        self._database = storage.database
 
     def create(self, new: NewJob, result: Result | None = None) -> Job:
         """Queued, or done already with this result. A repeated request gives the job that it made before."""
@@ -123,7 +124,7 @@ class JobStore:
         def end(session: Session) -> JobRow | None:
             title, row = locked_with_title(session, job_id, IS_ACTIVE)
             if row:
-                _order_late_erasure(session, row)
+                order_late_erasure(session, row)
                 self.end(session, row, title, "cancelled", by)
             return row
 
@@ -143,7 +144,7 @@ class JobStore:
             if url and not _is_latest(session, row, title):
                 raise ConflictError("The title has a later video. Send this one to /v1/jobs to put it in force.")
             if url:
-                _order_upload_erasure(session, row)
+                order_upload_erasure(session, row)
                 row.source_kind, row.source = "url", url
                 row.source_location = location_of(row)
             if row.rescores is None:
@@ -160,49 +161,6 @@ class JobStore:
 
         self._database.write(queue_again)
         return get_job(self.storage, job_id)
-
-    def delete(self, job_id: str, by: str | None = None) -> None:
-        """With its title, if that has no other job."""
-
-        def delete(session: Session) -> list[JobRow]:
-            title, row = locked_with_title(session, job_id)
-            return self._delete(session, title, [row], by) if row else []
-
-        self._folder.spend_reserve()
-        self._erase_files(self._database.write(delete))
-
-    def delete_title(self, title_id: str) -> None:
-        self._folder.spend_reserve()
-        with self._database.writing() as session:
-            title = existing(locked_title(session, title_id))
-            rows = list(session.scalars(sa.select(JobRow).where(JobRow.title_id == title_id).with_for_update()))
-            self._delete(session, title, rows, None)
-        self._erase_files(rows)
-
-    def _delete(self, session: Session, title: TitleRow | None, rows: list[JobRow], by: str | None) -> list[JobRow]:
-        state, ids = load_state(session, title) if title else None, {row.id for row in rows}
-        left = [run for run in state.videos.jobs if run.job_id not in ids] if state else []
-        deletions = [job_deleted(row, state, by) for row in rows] if state and left else []
-        for row in rows:
-            session.delete(row)
-            self.outbox.forget(session, row.id)
-            _order_upload_erasure(session, row)
-            _order_late_erasure(session, row)
-        for video_id in {row.video_id for row in rows} - {run.video_id for run in left}:
-            order_erasure(session, set(RESULTS) - {LIKENESS}, video_id)
-            # It tells where reviewers' work on this video applies to the title's others.
-            holder = title.id if title and state and video_id in state.reviewed_videos else None
-            order_erasure(session, [LIKENESS], video_id, waits_for=holder)
-        if left:
-            self._record(session, title, *deletions)
-        elif title:
-            self.titles.delete(session, title)
-        return rows
-
-    def _erase_files(self, rows: list[JobRow]) -> None:
-        for row in rows:
-            self._folder.erase_attempts(row.id)
-        erase_ordered(self.storage, {each for row in rows for each in (row.id, row.video_id, row.title_id) if each})
 
     def requeue_stranded(self) -> None:
         """Work that is in none of this installation's queues, as after those have moved to another schema."""
@@ -232,12 +190,12 @@ class JobStore:
             row.source = None
         if status != "succeeded" and row.needs_video:
             order_erasure(session, RESULTS, row.video_id)
-        _order_upload_erasure(session, row)
+        order_upload_erasure(session, row)
         self._record(session, title, analysis_ended(row, by))
         self.outbox.announce(session, row.id, _ending(row))
 
     def after_end(self, row: JobRow) -> None:
-        self._erase_files([row])
+        erase_files(self.storage, [row])
         metrics.JOBS.labels(row.status).inc()
 
 
@@ -252,17 +210,6 @@ def _update_summaries(session: Session, state: TitleState, title: Title) -> None
         summary = title.summary if run is state.videos.in_force else None
         summary = summary or state.videos.analysis_of(run.job_id).summary(state.verdicts.standing(run.video_id))
         job_of(session, run.job_id).summary = summary.model_dump()
-
-
-def _order_upload_erasure(session: Session, row: JobRow) -> None:
-    if row.source_kind == "upload" and row.rescores is None:
-        order_erasure(session, [UPLOADS], row.id)
-
-
-def _order_late_erasure(session: Session, row: JobRow) -> None:
-    """A worker that is storing results erases them when it finds its job gone. This is for one that dies first."""
-    if row.status == "running" and row.needs_video:
-        order_erasure(session, RESULTS, row.video_id, waits_for=row.worker)
 
 
 def _check_retry(row: JobRow, url: str | None) -> None:

@@ -122,7 +122,7 @@ def test_the_main_path_in_firefox(server, clip):
 def test_ranges_by_dragging_by_keys_and_by_a_scenes_edges_with_undo(server, page, title):
     page.keyboard.press("Space")
     drag(page, 4, 5)
-    expect(page.locator("#hint")).to_contain_text("clears the 1.0 s")
+    expect(page.locator("#hint")).to_contain_text("marks the 1.0 s cut off harmless")
     judged(page, "v")
     edge = pytest.approx(5, abs=0.03)
     assert server.verdicts(title) == [(4, edge, "nonviolent"), (edge, 6, "violent")]

@@ -97,15 +97,40 @@ def test_a_sign_off_is_not_given_on_what_has_changed_unseen(server, page, title)
 def test_choices_outlast_a_rescore_but_an_allow_does_not_pass_to_another_video(server, page, title, calm):
     choose(page, "young", 2)
     choose(page, "old", 1)
-    job_id = server.ended(server.http.post(f"/v1/titles/{title}/rescore").json()["id"])["id"]
-    with page.expect_request(f"**/v1/jobs/{job_id}/previews/stills/*"):
-        pass
+    page.keyboard.press("ArrowLeft")  # moves the playhead, although a choice has the focus
+    page.reload()
+    expect(page.locator("#start")).to_have_value("0:04.00")
+    page.get_by_label("Start", exact=True).click(click_count=3)
+    page.keyboard.type("7\n")
+    expect(page.locator("#end")).to_have_value("0:08.00")
+    with page.expect_request("**/previews"):
+        server.http.post(f"/v1/titles/{title}/rescore")
     expect(page.locator("#decisions .after")).to_have_text(["block", "allow"])
     expect(page.get_by_label("Decision for old")).to_have_value("allow")
+    expect(page.locator("#sign")).to_be_enabled()
+    expect(page.locator("#start")).to_have_value("0:07.00")
     server.analysed(calm, reference="film")
+    expect(page.locator("#replaced")).to_be_visible()
     expect(page.locator("h1")).to_have_text("calm.mkv")
     expect(page.get_by_label("Decision for old")).to_have_value("")
     expect(page.get_by_label("Decision for young")).to_have_value("block")
+
+
+def test_an_allow_chosen_while_a_master_waits_does_not_land_on_it(start, page, tiny):
+    server = start("serve", "--no-worker")
+    page.goto(f"{server.url}/#/titles/{server.job(server.submit(tiny))['title_id']}")
+    choose(page, "12-15", 1)
+    expect(page.locator("#refusal")).to_contain_text("can only be blocked")
+    start("worker")
+    expect(page.locator("#screen")).to_be_visible()
+    expect(page.get_by_label("Decision for 12-15")).to_have_value("")
+
+
+def test_agreeing_with_a_colleague_is_a_verdict_of_ones_own(server, page, title):
+    colleague_marks(server, title, 4, 6, "violent")
+    expect(page.locator("#scenes li")).to_contain_text("by second")
+    page.get_by_label("Note on the next verdict").press_sequentially("a kick\nv")
+    expect(page.locator("#scenes li")).to_contain_text("saved by firsta kick")
 
 
 def test_a_cancelled_rescore_is_no_cancelled_video(start, page, tiny):

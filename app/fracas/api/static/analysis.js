@@ -1,6 +1,6 @@
 // The part of a title's page that needs an analysis: the desk, kept up with the service, and the downloads.
 
-import { download, getJson, getText } from "./api.js";
+import { caller, download, getJson, getText } from "./api.js";
 import { Desk } from "./desk.js";
 import { clock, element, pause, press, range, showRows } from "./dom.js";
 import { Previews } from "./previews.js";
@@ -16,13 +16,15 @@ const parseEdl = (text) =>
     .map((line) => line.split(" ").map(Number))
     .map(([start, end]) => ({ start, end }));
 
+let left = null; // the analysis that was on show last
+
 export class Analysis {
   shown = null; // the level and the revision of what is on show
   hadUnsaved = false;
 
   constructor($, title, report, index, view, signal) {
     const jobPath = `v1/jobs/${title.analysis_job_id}`;
-    Object.assign(this, { $, title, signal, jobPath });
+    Object.assign(this, { $, title, signal, jobPath, by: caller.name });
     const { video, model, gaps } = report;
     const size = `${video.width}×${video.height}`;
     const facts = [title.reference, clock(video.duration), size, !video.has_audio && "no sound", `model ${model.name}`];
@@ -33,6 +35,11 @@ export class Analysis {
     this.verdicts = new Verdicts(title, () => this.showVerdicts(), signal);
     const desk = new Desk($, report, shots, new Previews(jobPath, index, shots, signal), this.verdicts, signal);
     this.desk = desk;
+    const isRescore =
+      left?.by === this.by && left.jobPath !== jobPath && left.videoId === title.video_id && title.advisory;
+    if (isRescore) desk.resume(left.desk);
+    this.videoId = title.advisory && title.video_id;
+    left = this;
     const levels = [view.get("level"), localStorage.getItem(LEVEL), "low"];
     this.setLevel(levels.find((each) => Object.hasOwn(model.thresholds, each)));
     for (const each of $("levels").children)

@@ -22,9 +22,9 @@ export function askForKey(refused = true) {
       refused && sessionStorage.getItem(KEY)
         ? "That key was not accepted."
         : "Ask the operator for one. It is kept until you close this tab.";
-    byId("key").value = "";
+    byId("key").value = dialog.returnValue = "";
     dialog.onclose = () => {
-      if (byId("key").validity.valid) sessionStorage.setItem(KEY, byId("key").value.trim());
+      if (dialog.returnValue) sessionStorage.setItem(KEY, byId("key").value.trim());
       asking = null;
       identifying = null;
       keysEntered++;

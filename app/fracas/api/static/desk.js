@@ -90,8 +90,19 @@ export class Desk {
     press(this.$("modes").children, (this.mode = "loop"));
   }
 
+  // Unless the reviewer is somewhere already.
   begin() {
+    if (this.selection.end) return;
     this.scenes.length ? this.choose(this.scenes[0]) : this.goTo(0);
+  }
+
+  // After a re-score, so that the next key judges what the reviewer was looking at.
+  resume(earlier) {
+    Object.assign(this.verdicts, { own: earlier.verdicts.own, steps: earlier.verdicts.steps });
+    this.$("note").value = earlier.$("note").value;
+    this.reveal(earlier.revealed);
+    this.timeline.fit(earlier.selection);
+    this.setRange(earlier.selection, earlier.player.time, false);
   }
 
   setScenes(scenes, level) {
@@ -124,12 +135,14 @@ export class Desk {
     return this.scenes.findIndex((each) => isSame(each, this.selection.scene));
   }
 
-  // What moving a scene's edges has left out of it, where no colleague has given a verdict.
+  // What moving a scene's edges has left out of it, less colleagues' verdicts and violence that was marked by itself.
   get cutOff() {
-    const { scene } = this.selection;
-    const parts = scene?.kind === "flagged" ? without(scene, [this.selection]) : [];
-    const colleagues = (part) => within(this.verdicts.marks, part).filter((mark) => !this.verdicts.isOwn(mark));
-    return parts.flatMap((part) => without(part, colleagues(part)));
+    const [{ scene }, { verdicts }] = [this.selection, this];
+    if (scene?.kind !== "flagged") return [];
+    const marks = within(verdicts.marks, scene);
+    const isWhole = (mark) => mark.start === scene.start && mark.end === scene.end;
+    const kept = marks.filter((mark) => !verdicts.isOwn(mark) || (mark.verdict === "violent" && !isWhole(mark)));
+    return without(scene, [this.selection]).flatMap((part) => without(part, kept));
   }
 
   showSelection() {
@@ -140,7 +153,7 @@ export class Desk {
       this.inPoint !== null
         ? "Move on, then Out ends the range. Esc drops it."
         : cutOff.length
-          ? `Violent also clears the ${length(seconds(cutOff))} cut off.`
+          ? `Violent also marks the ${length(seconds(cutOff))} cut off harmless.`
           : "";
     say(this.$("hint"), hint);
     if (row === this.row) return;
@@ -260,7 +273,9 @@ export class Desk {
     const { start, end } = this.selection;
     const cleared = verdict === "violent" ? this.cutOff.map((each) => ({ ...each, verdict: "nonviolent" })) : [];
     const note = this.$("note").value.trim() || null;
-    if (start < end) this.verdicts.give([...cleared, { start, end, verdict, note }]);
+    if (start >= end) return setProblem("action", "Nothing is selected. Move on from In, or drop the range with Esc.");
+    setProblem("action", "");
+    this.verdicts.give([...cleared, { start, end, verdict, note }]);
     this.$("note").value = "";
   }
 

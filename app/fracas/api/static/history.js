@@ -50,7 +50,7 @@ export class History {
     const words = [DESCRIBE[event.type]?.(event) ?? event.type, event.note && `“${event.note}”`];
     const withdraw = button(
       "Withdraw",
-      action(() => this.withdraw(event.revision)),
+      action(() => this.withdraw(event)),
     );
     return element(
       "li",

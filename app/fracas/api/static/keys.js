@@ -3,7 +3,6 @@
 export function listenForKeys(signal) {
   function target(event) {
     if (event.altKey || event.target.closest?.("dialog, input[type=text]")) return null;
-    if (event.target.matches?.("select") && event.key.length !== 1) return null; // its arrows are its own
     // On a layout without Latin letters, a key's place says which is meant.
     const letter = /^[\x20-\x7e]$/.test(event.key) || !event.code.startsWith("Key") ? event.key : event.code.slice(3);
     const name = { " ": "space", "=": "+" }[letter] ?? letter.toLowerCase();

@@ -14,6 +14,7 @@ let sending = false;
 const isMine = (entry) => caller && (entry.by ?? caller.name) === caller.name;
 export const hasUnsaved = () => waiting.some(isMine);
 export const unsavedOf = (titleId) => waiting.filter((entry) => entry.titleId === titleId && isMine(entry));
+export const waitsForOthers = (titleId) => waiting.some((entry) => entry.titleId === titleId && !isMine(entry));
 
 const covers = (a, b) => a.titleId === b.titleId && a.body.start <= b.body.start && a.body.end >= b.body.end;
 
@@ -44,7 +45,11 @@ function failureRow({ id, name, body, by, restores, fault, refused, mine }) {
     {},
     element("strong", {}, name),
     element("span", { className: "fault" }, `${what} ${why}`),
-    ...(refused && mine ? choices : []),
+    ...(mine
+      ? refused
+        ? choices
+        : []
+      : [button("Discard", () => confirm(`Discard ${by}'s verdict?`) && remove(entry))]),
   );
 }
 

@@ -1,28 +1,29 @@
 // A title's decisions, what signing it off would make of them, and signing it off.
 
-import { call, caller, getJson } from "./api.js";
+import { call, getJson } from "./api.js";
 import { goOn } from "./desks.js";
 import { badge, element, moment, say, showRows } from "./dom.js";
+import { Draft } from "./draft.js";
 import { action, persistently } from "./problems.js";
-import { unsavedOf } from "./saving.js";
+import { unsavedOf, waitsForOthers } from "./saving.js";
 
 const LEVELS = ["low", "medium", "high"];
 const CHOICES = { "": "No change", allow: "Allow", block: "Block", policy: "By policy" };
-const drafts = new Map(); // by reviewer and title, so that they outlast a re-score
+const REPLACED = "Another video has come since you opened this title.";
+const GUARD_MS = 1500; // or a second click, meant for the title before, would sign this one
 
 export class SignOff {
   foreseen = null; // the title as the service says it would be, or its refusal, with what was asked
 
   constructor($, title, refresh, signal) {
     Object.assign(this, { $, title, refresh, signal, path: `v1/titles/${title.id}` });
-    const key = `${caller.name} ${title.id}`;
-    this.draft = drafts.get(key) ?? { videoId: title.video_id, chosen: {}, note: "" };
-    drafts.set(key, this.draft);
-    $("sign-note").value = this.draft.note;
-    $("sign-note").oninput = ({ target }) => (this.draft.note = target.value);
-    $("sign").onclick = action(async () => (await this.sign()) && (drafts.delete(key), goOn(title.id, signal)));
+    this.draft = new Draft(title);
+    this.guard = setTimeout(() => ((this.guard = null), this.showDecisions()), GUARD_MS);
+    signal.addEventListener("abort", () => clearTimeout(this.guard));
+    $("sign-note").oninput = ({ target }) => this.draft.change({ note: target.value });
+    $("sign").onclick = action(async () => (await this.sign()) && (this.draft.discard(), goOn(title.id, signal)));
     $("skip").onclick = action(() => goOn(title.id, signal));
-    $("unsign").onclick = action(() => this.withdraw((this.title.review ?? this.title.lapsed_review).revision));
+    $("unsign").onclick = action(() => this.withdraw(this.title.review ?? this.title.lapsed_review));
   }
 
   get decisions() {
@@ -72,18 +73,30 @@ export class SignOff {
     const allowed = policies.filter((each) => after.decisions[each.name]?.decision === "allow");
     const level = LEVELS.find((each) => allowed.some((policy) => policy.level === each));
     if (!level) return [];
-    if (!after.advisory) return ["Fracas has not analysed this video."];
-    const { scenes } = await getJson(`${path}/scenes?min_level=${level}`, { signal });
+    const news = [
+      this.draft.replaced && REPLACED,
+      waitsForOthers(after.id) && "A colleague's verdicts on it wait in this browser, and are not saved.",
+    ].filter(Boolean);
+    const earlier = after.summary ? ", and the picture here is of the video before it" : "";
+    if (!after.advisory) return [...news, `Fracas has not analysed the video that you would allow${earlier}.`];
+    const [{ scenes }, { unapplied }] = await Promise.all(
+      [`scenes?min_level=${level}`, "verdicts"].map((each) => getJson(`${path}/${each}`, { signal })),
+    );
     const open = scenes.filter((each) => each.kind === "flagged" && !each.judged).length;
     const name = allowed.find((policy) => policy.level === level).name;
     return [
+      ...news,
+      unapplied.some((each) => each.verdict === "violent") && "Part of an earlier video was marked violent.",
       !after.summary.complete && "Part of this video was not analysed.",
       open && `Scenes that are not judged at level ${level}, which ${name} counts: ${open}.`,
     ].filter(Boolean);
   }
 
-  async withdraw(which) {
-    const query = new URLSearchParams({ sign_off: which, revision: this.title.revision });
+  async withdraw({ revision, by, decisions }) {
+    const blocked = Object.keys(decisions).filter((policy) => decisions[policy] === "block");
+    const warning = `That may end the block of ${blocked.join(", ")}, and allow the title. Withdraw ${by}'s sign-off?`;
+    if (blocked.length && !confirm(warning)) return;
+    const query = new URLSearchParams({ sign_off: revision, revision: this.title.revision });
     await call(`${this.path}/review?${query}`, { method: "DELETE", signal: this.signal }).finally(this.refresh);
   }
 
@@ -94,18 +107,16 @@ export class SignOff {
   }
 
   choose(policy, choice) {
-    this.draft.chosen[policy] = choice;
+    this.draft.change({ chosen: { ...this.draft.chosen, [policy]: choice } });
     this.showDecisions();
     persistently(() => this.foresee(), this.signal);
   }
 
   show(title) {
     const { $, draft } = this;
-    this.title = title;
-    if (draft.videoId !== title.video_id) {
-      const blocks = Object.entries(draft.chosen).filter(([, choice]) => choice === "block");
-      Object.assign(draft, { videoId: title.video_id, chosen: Object.fromEntries(blocks) });
-    }
+    draft.follow((this.title = title));
+    if ($("sign-note").value !== draft.note) $("sign-note").value = draft.note;
+    say($("replaced"), draft.replaced ? REPLACED : "");
     const [signed, lapse] = [title.review ?? title.lapsed_review, title.lapsed_review?.because];
     const words = signed && [
       `Signed off by ${signed.by}, ${moment(signed.at)}.`,
@@ -131,13 +142,14 @@ export class SignOff {
       because.textContent = because.title = (then?.decision === "review" ? then : now).because;
     });
     say($("refusal"), foreseen?.refusal ?? "");
-    $("sign").disabled = !foreseen;
+    $("sign").disabled = !foreseen || Boolean(this.guard);
   }
 
   row(policy) {
     const options = Object.entries(CHOICES).map(([value, text]) => element("option", { value }, text));
     const select = element("select", { ariaLabel: `Decision for ${policy}` }, ...options);
-    select.onchange = () => this.choose(policy, select.value);
+    select.onpointerdown = select.onkeydown = ({ type }) => void (select.clicked = type === "pointerdown");
+    select.onchange = () => (this.choose(policy, select.value), select.clicked && select.blur());
     const cells = ["now", "after"].map((className) => element("span", { className }));
     return element("li", {}, element("strong", {}, policy), ...cells, select, element("span", { className: "muted" }));
   }

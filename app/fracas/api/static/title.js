@@ -24,7 +24,7 @@ export async function showTitle(id, view, signal) {
   if (!loaded) document.querySelectorAll(".analysis").forEach((each) => each.remove());
   const analysis = loaded && new Analysis($, title, ...loaded, view, signal);
   const [signOff, job] = [SignOff, Job].map((Part) => new Part($, title, refresh, signal));
-  const history = new History($, title, (which) => signOff.withdraw(which), signal);
+  const history = new History($, title, (event) => signOff.withdraw(event), signal);
 
   function show(now) {
     $("name").textContent = $("name").title = now.name;
@@ -39,7 +39,10 @@ export async function showTitle(id, view, signal) {
     const turn = ++latest;
     const now = await getJson(`v1/titles/${id}`, { signal });
     if (turn !== latest) return;
-    if (now.analysis_job_id !== title.analysis_job_id) return dispatchEvent(new Event("reroute"));
+    if (now.analysis_job_id !== title.analysis_job_id) {
+      const isTyping = document.activeElement.matches("input[type=text]"); // the rest would be taken for commands
+      return isTyping || dispatchEvent(new Event("reroute"));
+    }
     show(now);
     await analysis?.refresh(now); // first, so that nobody signs off verdicts that are not on show yet
     await Promise.all([signOff.foresee(), history.refresh(now)]);

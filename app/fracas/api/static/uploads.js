@@ -68,6 +68,7 @@ function send(file, options, onSent) {
     }
   }
   byId("uploads").append(row);
+  byId("upload-tray").open = true;
   attempt();
 }
 
@@ -75,3 +76,24 @@ export function sendFiles(files, options = {}, onSent = () => {}) {
   const model = byId("model")?.value;
   for (const file of files) send(file, { ...(model && { model }), ...options }, onSent);
 }
+
+function showCount() {
+  const words = { failed: "not sent", sending: "to go", sent: "sent" };
+  const counts = Object.entries(words).map(([state, word]) => [
+    byId("uploads").querySelectorAll(`.${state}`).length,
+    word,
+  ]);
+  const parts = counts.filter(([count]) => count).map((each) => each.join(" "));
+  Object.assign(byId("upload-count"), {
+    textContent: `Uploads: ${parts.join(", ")}`,
+    className: counts[0][0] ? "fault" : "",
+  });
+  byId("upload-tray").hidden = !parts.length;
+}
+
+new MutationObserver(showCount).observe(byId("uploads"), { childList: true, subtree: true });
+byId("dismiss-all").onclick = () =>
+  byId("uploads")
+    .querySelectorAll(".failed, .sent")
+    .forEach((row) => row.remove());
+addEventListener("hashchange", () => (byId("upload-tray").open = false));

@@ -69,11 +69,12 @@ export class Verdicts {
     return step.at(-1)?.body;
   }
 
+  // Agreeing with a colleague is a change, since they may take theirs back.
   wouldChange(mark) {
     const there = within(this.marks, mark);
-    return mark.verdict
-      ? there.some((each) => each.verdict !== mark.verdict) || without(mark, there).length > 0
-      : there.length > 0;
+    if (!mark.verdict) return there.length > 0;
+    const isNew = there.some((each) => each.verdict !== mark.verdict || !this.isOwn(each));
+    return isNew || Boolean(mark.note) || without(mark, there).length > 0;
   }
 
   // The service refuses it if it would undo any verdict that this desk has neither shown nor given.

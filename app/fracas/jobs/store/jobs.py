@@ -2,6 +2,7 @@
 
 import time
 import uuid
+from contextlib import suppress
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
@@ -29,6 +30,7 @@ from fracas.titles.title import Title
 from fracas.webhooks.outbox import OPERATORS_URL, Message, Outbox
 
 MAX_VERSION_LENGTH = 256  # a server may send any ETag
+MAX_KEY_RACES = 3  # another request may take a key that has just been set free
 
 
 class JobStore:
@@ -60,14 +62,13 @@ class JobStore:
             session.flush()  # fills in the row's defaults
             return Job.of(row, webhook)
 
-        while True:
-            try:
-                return self._database.write(add)
-            except sa.exc.IntegrityError:
-                if not new.idempotency:
-                    raise
+        if new.idempotency:
+            for _ in range(MAX_KEY_RACES):
+                with suppress(sa.exc.IntegrityError):
+                    return self._database.write(add)
                 if earlier := self._repeat(new, new.idempotency):
                     return get_job(self.storage, earlier)
+        return self._database.write(add)
 
     def _title_for(self, session: Session, new: NewJob) -> TitleRow | None:
         if not new.origin:

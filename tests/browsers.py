@@ -19,6 +19,7 @@ def browser_page():
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program, args=QUIET)
         page = browser.new_page(viewport={"width": 1280, "height": 800})
+        page.route("**/nowhere", lambda route: route.abort())  # a first route takes a moment to begin intercepting
         faults, requests = [], []
         page.on("pageerror", lambda error: faults.append(error))
         page.on("request", lambda request: requests.append(request.url))

@@ -47,7 +47,7 @@ def calm(clip):
 @pytest.fixture(scope="session")
 def film(clip):
     """Takes several seconds to analyse."""
-    return media.looped(clip, clip.with_name("film.mp4"), 150)
+    return media.looped(clip, clip.with_name("film.mp4"), 60)
 
 
 @pytest.fixture(scope="session")

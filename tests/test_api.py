@@ -88,7 +88,7 @@ def test_every_json_body_has_a_limit_and_its_errors_are_short(server, tiny):
     wrong += [verdict | {"seen": [{}] * 120_000}, verdict | {"seen": [names]}]
     tried = 0
     for path, calls in server.http.get("/openapi.json").json()["paths"].items():
-        address = path.format(id=job["title_id" if "titles" in path else "id"], index=0, number=0)
+        address = path.format(id=job["title_id" if "titles" in path else "id"], index=0, number=0, verdict_id=0)
         for method, call in calls.items():
             if "application/json" in call.get("requestBody", {}).get("content", {}):
                 send = partial(server.http.request, method, address, headers={"Content-Type": "application/json"})
@@ -142,7 +142,7 @@ def test_head_answers_as_get_does(server, tiny):
     job = server.ended(server.submit(tiny))
     for path, calls in server.http.get("/openapi.json").json()["paths"].items():
         if "get" in calls:
-            address = path.format(id=job["title_id" if "titles" in path else "id"], index=0, number=0)
+            address = path.format(id=job["title_id" if "titles" in path else "id"], index=0, number=0, verdict_id=0)
             head = server.http.head(address)
             assert (address, head.status_code, head.content) == (address, server.http.get(address).status_code, b"")
 

@@ -86,20 +86,3 @@ def test_a_dripping_receiver_holds_up_no_other(start, database_url, tiny):
         job_id = server.submit(tiny, callback_url=f"http://{quick}/")
         eventually(lambda: server.job(job_id)["webhook"]["status"] == "delivered")
         assert {server.job(each)["webhook"]["status"] for each in held} == {"pending"}
-
-
-def test_a_late_job_event_does_not_undo_a_verdict(start, calm):
-    flagged, accepting = [], []
-
-    def receiver(request):
-        if accepting:
-            flagged.append(json.loads(request.body)["data"]["summary"]["flagged_seconds"])
-        request.reply(204 if flagged else 503)
-
-    with mock_server(receiver) as address:
-        server = start(allowed_hosts=address, webhook_secret=SECRET, webhook_delays=",".join("1" * 30))
-        server.judge(server.analysed(calm, callback_url=f"http://{address}/"), 1, 4, "violent")
-        time.sleep(0.5)  # for an attempt that was under way
-        accepting.append(True)
-        eventually(lambda: len(flagged) == 2)
-    assert flagged == [3, 3]

@@ -31,8 +31,9 @@ ONE_REQUEST_BYTES = 2**23  # boto3 sends a larger file in parts
 log = logging.getLogger(__name__)
 
 
-@cached(TTLCache(1, LOG_SECONDS), key=lambda _: None, lock=threading.Lock())
+@cached(TTLCache(16, LOG_SECONDS), key=lambda error: str(error).partition("cannot be used")[2], lock=threading.Lock())
 def _log_now_and_then(error: Exception) -> None:
+    """Each cause, whichever file it struck."""
     log.warning("the storage bucket cannot be used", extra={"detail": str(error)})
 
 

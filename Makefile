@@ -9,9 +9,11 @@ serve: .venv/installed
 	$(if $(FRACAS_MODEL),,$(BIN)/fracas models fetch)
 	$(BIN)/fracas serve $(SERVE_ARGS)
 
+# Tests start hundreds of processes, and often wait for them: hence the compiling, and more workers than cores.
 test: .venv/installed-dev
+	$(BIN)/python -m compileall -q app
 	$(BIN)/fracas models fetch
-	$(BIN)/pytest -n 2 $(TEST_ARGS)
+	$(BIN)/pytest -n 3 --dist worksteal $(TEST_ARGS)
 
 # The tests again, on the oldest versions that pyproject.toml allows.
 test-lowest: .venv/installed-dev

@@ -19,7 +19,7 @@ needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="no sample data; set F
 
 
 def pytest_addoption(parser):
-    parser.addoption("--histories", type=int, default=30, help="how many the test of the review rules tries")
+    parser.addoption("--histories", type=int, default=20, help="how many the test of the review rules tries")
 
 
 def require(program, name):

@@ -15,8 +15,8 @@ from standardwebhooks import Webhook
 
 from conftest import ROOT
 from fracas.settings import Settings
-from fracas.storage import Storage
 from fracas.storage.database import Database
+from fracas.storage.storage import Storage
 from fracas.storage.tables import Row
 from postgres import find_pg_ctl
 from servers import SECRET, environment, eventually, fracas, mock_server, outcomes
@@ -162,7 +162,7 @@ def test_a_crash_during_migration_changes_nothing(start, answers, settings, data
     crash = """
 import os, sqlalchemy as sa
 from fracas.settings import Settings
-from fracas.storage import Storage
+from fracas.storage.storage import Storage
 @sa.event.listens_for(sa.Engine, "after_cursor_execute")
 def die(connection, cursor, statement, *_):
     if "DROP COLUMN" in statement:

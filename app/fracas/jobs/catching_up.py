@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from fracas.jobs.store import JobStore
 from fracas.settings import Settings
-from fracas.storage import Storage
+from fracas.storage.storage import Storage
 from fracas.storage.tables import PoliciesRow, TitleRow
 from fracas.titles.case import CASE_VERSION
 from fracas.titles.policy_store import adopt_policies

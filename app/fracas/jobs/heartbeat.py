@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from fracas.errors import OutageError
 from fracas.jobs.repeating import Repeater
-from fracas.storage import Storage
+from fracas.storage.storage import Storage
 from fracas.storage.tables import ProcessRow
 
 BEATS_PER_TIMEOUT = 10

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from fracas.jobs.rescoring import usable_measurements
 from fracas.model.model import Model
-from fracas.storage import Storage
+from fracas.storage.storage import Storage
 from fracas.titles.labels import judged_titles, judged_videos
 from fracas.training.labels import Label, LabelSet
 

@@ -12,8 +12,8 @@ from fracas.analysis.report import Report
 from fracas.errors import OutageError
 from fracas.jobs.heartbeat import LIVING
 from fracas.sources.room import free_bytes
-from fracas.storage import Storage
 from fracas.storage.queues import JOB_QUEUE, WAITED_QUEUE
+from fracas.storage.storage import Storage
 from fracas.storage.tables import ACTIVE, JobRow, WebhookRow
 
 JOBS = Counter("fracas_jobs", "Jobs ended by this process.", ["outcome"])

@@ -6,8 +6,8 @@ from fracas.analysis.report import Report
 from fracas.analysis.ruling import Ruling
 from fracas.errors import NotFoundError, QueueFullError
 from fracas.jobs.job import NO_SUCH_JOB, Job
-from fracas.storage import Storage
 from fracas.storage.queues import JOB_QUEUE, RANKS, WAITED_QUEUE
+from fracas.storage.storage import Storage
 from fracas.storage.tables import JobRow, Priority, WebhookRow
 from fracas.titles.reports import load_report
 from fracas.titles.store import judged_report

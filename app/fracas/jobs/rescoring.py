@@ -10,7 +10,7 @@ from fracas.jobs.job import NewJob
 from fracas.model.model import Model, check_signals
 from fracas.signals.measurements import Measurements, load_measurements
 from fracas.sources.addresses import resolve_path
-from fracas.storage import Storage
+from fracas.storage.storage import Storage
 from fracas.storage.tables import ACTIVE, JobRow, Priority, TitleRow
 from fracas.titles.reports import job_of
 from fracas.titles.store import stored_state

@@ -7,8 +7,8 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from fracas.errors import OutageError
-from fracas.storage import Storage
 from fracas.storage.folder import UPLOADS
+from fracas.storage.storage import Storage
 from fracas.storage.tables import KEEPS_UPLOAD, ErasureRow, JobRow, ProcessRow, TitleRow
 from fracas.storage.uploads import erase_upload
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from fracas.storage import Storage
+from fracas.storage.storage import Storage
 from fracas.storage.tables import PoliciesRow
 from fracas.titles.policies import POLICIES, Policies, load_policies
 

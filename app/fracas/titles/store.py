@@ -14,7 +14,7 @@ from sqlalchemy.orm import Session
 from fracas.analysis.report import Decision, Report
 from fracas.analysis.ruling import Ruling
 from fracas.errors import NotFoundError
-from fracas.storage import Storage
+from fracas.storage.storage import Storage
 from fracas.storage.tables import DecisionRow, JobRow, TitleRow, WebhookRow
 from fracas.titles.advisory import advise
 from fracas.titles.case import CASE_VERSION, Case

@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field
 from pydantic_core import to_jsonable_python
 from sqlalchemy.orm import Session
 
-from fracas.storage import Storage
+from fracas.storage.storage import Storage
 from fracas.storage.tables import WebhookRow, WebhookStatus
 
 OPERATORS_URL = "//operator"  # stands for FRACAS_CALLBACK_URL, which may change while a message waits

@@ -2,9 +2,9 @@
 
 from sqlalchemy.orm import Session
 
-from fracas.storage import Storage
 from fracas.storage.erasures import erase_ordered, order_erasure
 from fracas.storage.folder import RESULTS, UPLOADS
+from fracas.storage.storage import Storage
 from fracas.storage.tables import JobRow
 
 

@@ -16,10 +16,10 @@ from fracas.jobs.queries import get_job
 from fracas.jobs.store.files import erase_files, order_late_erasure, order_upload_erasure
 from fracas.jobs.store.locks import IS_ACTIVE, locked_job, locked_with_title
 from fracas.network.credentials import may_hold_credentials
-from fracas.storage import Storage
 from fracas.storage.erasures import order_erasure
 from fracas.storage.folder import RESULTS
 from fracas.storage.queues import JOB_QUEUE
+from fracas.storage.storage import Storage
 from fracas.storage.tables import ACTIVE, JobRow, Priority, Status, TitleRow, WebhookRow
 from fracas.titles.history import Event, RescoreQueued
 from fracas.titles.history_store import add_event

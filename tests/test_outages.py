@@ -67,7 +67,7 @@ def test_a_finished_analysis_outlasts_every_refusal_of_its_bucket(bucket, start,
             eventually(lambda: bucket.struck > 1)
         assert server.ended(job_id)["status"] == "succeeded"
     assert sum(line["message"] == "job started" for line in server.log()) == len(refusals)
-    assert any("ExpiredToken" in line.get("detail", "") for line in server.log())
+    assert any("AccessDenied" in line.get("detail", "") for line in server.log())
 
     with bucket.failing(s3_error(403, "AccessDenied"), only=rb"DELETE \S+/thumbnails/"):
         for job in server.http.get("/v1/jobs").json()["jobs"]:

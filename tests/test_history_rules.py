@@ -166,12 +166,12 @@ class TitleRules(RuleBasedStateMachine):
         if master:
             self.finish(master)
 
-    @rule(data=st.data(), by=reviewers)
-    def sign_off_and_send_the_same_picture(self, data, by):
-        """Chance alone would seldom do both."""
+    @rule(data=st.data(), by=reviewers, pair=st.sampled_from([(FIGHT, DUB), (DUB, FIGHT), (GAP, GAP)]))
+    def sign_off_between_two_masters_of_one_picture(self, data, by, pair):
+        """Chance alone would seldom do all three."""
+        self.send(pair[0])
         self.sign_off(by, data)
-        signed = self.signed[-1].master if self.signed else None
-        self.send(data.draw(masters.filter(lambda each: not signed or each.picture == signed.picture)))
+        self.send(pair[1])
 
     @precondition(lambda self: self.fetches[-1].status == "waiting")
     @rule(master=masters | st.none())

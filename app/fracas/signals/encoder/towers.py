@@ -22,7 +22,6 @@ class Tower:
     def __init__(self, graph: Path | bytes, *, threads: int = 1) -> None:
         import onnxruntime
 
-        onnxruntime.disable_telemetry_events()  # in case the caller's program imported it before Fracas
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])

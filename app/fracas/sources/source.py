@@ -31,7 +31,7 @@ class Source(BaseModel, frozen=True):
     def open(self, scratch: Path, settings: Settings) -> Iterator[Footage | Ladder]:
         """`scratch` is an empty folder, which the caller removes."""
         if self.kind == "upload":  # never a manifest, which could name the service's own files
-            from fracas.storage.shelves import shelf_of  # here, so that `scan` need not load the database's libraries
+            from fracas.storage.shelves import shelf_of  # here, so that `scan` need not load the service's libraries
             from fracas.storage.uploads import open_upload
 
             with open_upload(shelf_of(settings), self.location) as file:

@@ -21,7 +21,7 @@ from fracas.jobs.analysis_process import Result
 from fracas.jobs.catching_up import open_store
 from fracas.jobs.job import NewJob
 from fracas.settings import Settings
-from postgres import Postgres
+from postgres import postgres_if
 from reports import report_of
 from servers import SECRET, Process, mock_server
 
@@ -114,8 +114,6 @@ if __name__ == "__main__":
     parser.add_argument("--seconds", type=float, default=30)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, ExitStack() as cleanup:
-        postgres = Postgres() if arguments.database == "postgresql" else None
-        if postgres:
-            cleanup.callback(postgres.remove)
+        postgres = cleanup.enter_context(postgres_if(arguments.database))
         address = cleanup.enter_context(mock_server(lambda request: request.reply(204)))
         main(Path(scratch), postgres.url if postgres else "", address, arguments)

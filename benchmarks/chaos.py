@@ -25,7 +25,7 @@ import fracas
 import media
 from buckets import S3Server, aws_environment
 from fracas.storage.tables import ACTIVE
-from postgres import Postgres
+from postgres import Postgres, postgres_if
 from relays import DROP, HANG, Relay, s3_error
 from servers import SECRET, Process, eventually, mock_server
 
@@ -160,9 +160,7 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=0)
     chosen = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, ExitStack() as cleanup:
-        server = Postgres() if chosen.database == "postgresql" else None
-        if server:
-            cleanup.callback(server.remove)
+        server = cleanup.enter_context(postgres_if(chosen.database))
         relay = None
         if chosen.storage == "bucket":
             (folder := Path(scratch, "s3")).mkdir()

@@ -8,7 +8,6 @@ import random
 import tempfile
 import time
 import uuid
-from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +20,7 @@ from fracas.settings import Settings
 from fracas.titles.history import SignOff
 from fracas.titles.policies import load_policies, strictness_of
 from fracas.titles.store import locked_title
-from postgres import Postgres
+from postgres import postgres_if
 from reports import report_of
 from servers import Process
 
@@ -68,8 +67,5 @@ if __name__ == "__main__":
     parser.add_argument("database", choices=["sqlite", "postgresql"])
     parser.add_argument("--acts", type=int, default=5000)
     chosen = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch, ExitStack() as cleanup:
-        postgres = Postgres() if chosen.database == "postgresql" else None
-        if postgres:
-            cleanup.callback(postgres.remove)
+    with tempfile.TemporaryDirectory() as scratch, postgres_if(chosen.database) as postgres:
         main(Path(scratch), postgres.url if postgres else "", chosen.acts)

@@ -63,3 +63,14 @@ class Postgres:
     def remove(self):
         self.stop()
         shutil.rmtree(self.folder)
+
+
+@contextmanager
+def postgres_if(database):
+    """Yields a server if `database` is "postgresql", and None for SQLite."""
+    server = Postgres() if database == "postgresql" else None
+    try:
+        yield server
+    finally:
+        if server:
+            server.remove()

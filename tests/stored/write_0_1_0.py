@@ -1,15 +1,11 @@
 """Made 0.1.0-*.zip, run with PYTHONPATH=tests:OLD/app, where OLD is a checkout of bc45850."""
 
 import json
-import shutil
-import subprocess
-import tempfile
-from pathlib import Path
 
 import numpy as np
+from archives import write_archives
 
 import media
-from postgres import Postgres
 from servers import SECRET, Process, eventually, free_port
 
 
@@ -46,11 +42,4 @@ def write(folder, database_url):
         file.unlink()
 
 
-for kind in ("sqlite", "postgresql"):
-    with tempfile.TemporaryDirectory() as scratch:
-        postgres = Postgres()
-        write(Path(scratch), postgres.url if kind == "postgresql" else "")
-        if kind == "postgresql":
-            subprocess.run(["pg_dump", "--no-owner", "--file", f"{scratch}/dump.sql", postgres.url], check=True)
-        postgres.remove()
-        shutil.make_archive(str(Path(__file__).with_name(f"0.1.0-{kind}")), "zip", scratch)
+write_archives("0.1.0", write)

@@ -1,15 +1,11 @@
 """Made 52796ff-*.zip, run with PYTHONPATH=tests:OLD/app, where OLD is a checkout of 52796ff."""
 
 import json
-import shutil
-import subprocess
-import tempfile
-from pathlib import Path
 
 import numpy as np
+from archives import write_archives
 
 import media
-from postgres import Postgres
 from servers import SECRET, Process, eventually, receiver
 
 KEYS = {"api_keys": "admin", "reviewer_keys": "first=a,second=b"}
@@ -85,11 +81,4 @@ def write(folder, database_url):
         file.unlink()
 
 
-for kind in ("sqlite", "postgresql"):
-    with tempfile.TemporaryDirectory() as scratch:
-        postgres = Postgres()
-        write(Path(scratch), postgres.url if kind == "postgresql" else "")
-        if kind == "postgresql":
-            subprocess.run(["pg_dump", "--no-owner", "--file", f"{scratch}/dump.sql", postgres.url], check=True)
-        postgres.remove()
-        shutil.make_archive(str(Path(__file__).with_name(f"52796ff-{kind}")), "zip", scratch)
+write_archives("52796ff", write)

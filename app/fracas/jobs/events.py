@@ -1,13 +1,13 @@
 """What a job adds to its title's history."""
 
+from fracas.jobs.job import source_version_of
 from fracas.storage.tables import JobRow
-from fracas.titles.history import AnalysisEnded, JobDeleted, ModelName, SourceVersion, VideoSent
+from fracas.titles.history import AnalysisEnded, JobDeleted, ModelName, VideoSent
 from fracas.titles.state import TitleState
 
 
 def video_sent(row: JobRow, by: str | None) -> VideoSent:
-    source = SourceVersion(row.source_location, row.source_version)
-    return VideoSent(by=by, job_id=row.id, video_id=row.video_id, name=row.name, source=source)
+    return VideoSent(by=by, job_id=row.id, video_id=row.video_id, name=row.name, source=source_version_of(row))
 
 
 def analysis_ended(row: JobRow, by: str | None = None) -> AnalysisEnded:
@@ -17,7 +17,7 @@ def analysis_ended(row: JobRow, by: str | None = None) -> AnalysisEnded:
         job_id=row.id,
         status=row.status,
         model=ModelName(row.model_name, row.model_version),
-        source=SourceVersion(row.source_location, row.source_version),
+        source=source_version_of(row),
         complete=bool(row.summary and row.summary["complete"]),
     )
 

@@ -61,7 +61,7 @@ class Job(BaseModel):
             {name: getattr(row, name) for name in same}
             | {name: time and datetime.fromtimestamp(time, UTC) for name, time in times.items()}
             | {"model": ModelName(row.model_name, row.model_version)}
-            | {"source": SourceVersion(row.source_location, row.source_version)}
+            | {"source": source_version_of(row)}
             | {"rescoring": row.rescores is not None, "webhook": Webhook.of(webhook)}
         )
 
@@ -109,6 +109,10 @@ class NewJob:
                 row.video_id, row.picture_digest = self.origin.video_id, self.origin.picture_digest
                 row.source_version = self.origin.source_version
         return row
+
+
+def source_version_of(row: JobRow) -> SourceVersion:
+    return SourceVersion(row.source_location, row.source_version)
 
 
 def location_of(row: JobRow) -> str | None:

@@ -10,7 +10,8 @@ BETWEEN_WORDS = re.compile(r"[\s.,:;_-]+")
 
 def searchable(text: str) -> str:
     """As it is written, and again with spaces for whatever a file's name has between its words."""
-    return f"{_folded(text)}\n{BETWEEN_WORDS.sub(' ', _folded(text))}"
+    folded = _folded(text)
+    return f"{folded}\n{BETWEEN_WORDS.sub(' ', folded)}"
 
 
 def search_words(query: str) -> set[str]:

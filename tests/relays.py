@@ -18,7 +18,7 @@ class Relay:
     def __init__(self, port):
         self.requests = []  # the heads of those that were HTTP
         self.struck = 0
-        self._fault = None
+        self._faults = []
         relay = self
 
         class Handler(socketserver.BaseRequestHandler):
@@ -40,18 +40,19 @@ class Relay:
     @contextmanager
     def failing(self, how, only=b""):
         """`how` is HANG, DROP or an answer. It strikes what a client sends that begins with the pattern `only`."""
-        self.struck, self._fault = 0, (how, only, over := threading.Event())
+        self.struck = 0
+        self._faults.append(fault := (how, only, over := threading.Event()))
         try:
             yield
         finally:
-            self._fault = None
+            self._faults.remove(fault)
             over.set()
 
     def _forward(self, client, server):
         while data := client.recv(2**16):
             if re.match(rb"[A-Z]+ /", data):
                 self.requests.append(data.partition(b"\r\n\r\n")[0].decode().lower())
-            if (fault := self._fault) and re.match(fault[1], data):
+            if fault := next((each for each in [*self._faults] if re.match(each[1], data)), None):
                 how, _, over = fault
                 self.struck += 1
                 if how != HANG:

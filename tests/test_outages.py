@@ -10,7 +10,7 @@ import subprocess
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import pytest
 
@@ -124,15 +124,18 @@ def test_writers_that_wait_for_sqlite_leave_room_for_readers(start, tiny):
 
 @pytest.mark.parametrize("worker_dies", [False, True])
 def test_a_job_deleted_during_a_slow_store_leaves_nothing(bucket, start, tiny, worker_dies):
-    api, worker = start("serve", "--no-worker", worker_timeout_seconds=2), start("worker", worker_timeout_seconds=2)
-    with bucket.failing(HANG, only=rb"PUT \S+/thumbnails/"):
-        job_id = api.submit(tiny)
-        eventually(lambda: bucket.struck)
-        assert api.http.delete(f"/v1/jobs/{job_id}").status_code == 204
-        database = sqlite3.connect(api.data / "fracas.sqlite", timeout=30)
-        database.execute("BEGIN IMMEDIATE")  # so that the worker can order no erasure yet
-    with closing(database):
-        eventually(bucket.stored)
+    patient = {"worker_timeout_seconds": 30}  # a worker that is only slow must not be taken for dead
+    api, worker = start("serve", "--no-worker", **patient), start("worker", **patient)
+    with ExitStack() as no_erasure:
+        with bucket.failing(HANG, only=rb"PUT \S+/thumbnails/"):
+            job_id = api.submit(tiny)
+            eventually(lambda: bucket.struck)
+            assert api.http.delete(f"/v1/jobs/{job_id}").status_code == 204
+            # The worker can order none, and a janitor cannot repeat the deletion's own after the file has landed.
+            database = no_erasure.enter_context(closing(sqlite3.connect(api.data / "fracas.sqlite", timeout=30)))
+            database.execute("BEGIN IMMEDIATE")
+            no_erasure.enter_context(bucket.failing(s3_error(503, "ServiceUnavailable"), only=b"DELETE "))
+        eventually(lambda: any("thumbnails/" in key for key in bucket.stored()))
         if worker_dies:
             worker.stop(signal.SIGKILL)
     if worker_dies:

@@ -6,6 +6,7 @@ import shutil
 import av
 import numpy as np
 import pytest
+from PIL import Image
 
 import fracas
 import media
@@ -257,3 +258,25 @@ def test_a_clock_reference_that_looks_like_a_header_is_no_other_stream(tmp_path)
         data[at + 8 : at + 12] = b"\x47\x55\x7e\x00"
     path.write_bytes(data)
     assert (len(clocked) > 2, media.read(media.settled(path))[0].gaps) == (True, [])
+
+
+@pytest.fixture(scope="module")
+def gif(source):
+    """Written by Pillow: 1 s of steady motion whose last frame is held for 3 s, and the same again in another shot."""
+    first, *rest = (Image.fromarray(frame) for seed in (1, 2) for frame in media.take(seed, 1, 2))
+    first.save(path := source.with_name("a.gif"), append_images=rest, duration=([40] * 24 + [3040]) * 2, loop=0)
+    return path
+
+
+@pytest.mark.parametrize("appended", [b"", b"Made with a web site"])
+def test_a_gifs_held_frames_are_no_gaps(tmp_path, gif, appended):
+    (path := tmp_path / "a.gif").write_bytes(gif.read_bytes() + appended)
+    timeline = read(path)[0]
+    assert (timeline.shots, timeline.gaps) == (near((0, 4), (4, 8)), [])
+
+
+@pytest.mark.parametrize("resumes_at", [1, 0.8], ids=["cut short", "a piece missing"])
+def test_a_broken_gif_is_incomplete(tmp_path, gif, resumes_at):
+    whole = gif.read_bytes()
+    (path := tmp_path / "a.gif").write_bytes(whole[: len(whole) // 3] + whole[int(resumes_at * len(whole)) :])
+    assert gaps(path)

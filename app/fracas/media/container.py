@@ -12,7 +12,7 @@ from fracas.media.file import MediaFile, open_file
 from fracas.settings import Settings
 
 # Playlists and concat scripts are left out: they make FFmpeg open other files and URLs.
-FORMATS = "mov,matroska,mpegts,mpeg,avi,flv,asf,ogg,mxf,wav,mp3,flac,aac,aiff,ac3,eac3"
+FORMATS = "mov,matroska,mpegts,mpeg,avi,flv,asf,ogg,mxf,gif,wav,mp3,flac,aac,aiff,ac3,eac3"
 
 
 @contextmanager
@@ -36,7 +36,7 @@ def open_container(file: MediaFile, settings: Settings, *, decodes: bool = True)
     except (av.FFmpegError, OSError) as error:
         raise NotVideoError(
             "The file is not a video that Fracas reads (MP4, MOV, Matroska, WebM, MPEG-TS, MPEG-PS, AVI, FLV, "
-            "WMV, Ogg or MXF), or its header or index is missing. HLS and DASH are taken by url or path only."
+            "WMV, Ogg, MXF or GIF), or its header or index is missing. HLS and DASH are taken by url or path only."
         ) from error
 
 

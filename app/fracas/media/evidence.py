@@ -29,6 +29,7 @@ class Evidence:
         self.footage, self.file, self.tracks = footage, footage.file, tracks
         self._format = format_name(container)
         self.broadcast = self._format in BROADCAST_FORMATS
+        self.states_holds = self._format == "gif"  # each frame says how long it stays
         self.layout = inspect_layout(self.file, self._format)
         self.clocks = {index: self._clock_for(container.streams[index]) for index in tracks.analysed}
         self.picture = StreamClock(0) if tracks.picture is None else self.clocks[tracks.picture]

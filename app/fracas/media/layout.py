@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 
 from fracas.media.broadcast import program_stream_is_cut, transport_stream_is_cut
 from fracas.media.file import MediaFile
@@ -14,6 +15,8 @@ MATROSKA_HEADERS = {0x114D9B74, 0x1549A966, 0x1654AE6B, 0x1043A770, 0x1941A469, 
 OPEN_ENDED_FORMATS = {"mpegts", "mpeg", "flv"}
 MP4_MEDIA_BOXES = {b"mdat", b"moov", b"moof"}
 ASF_DATA = bytes.fromhex("3626b2758e66cf11")
+GIF_EXTENSION, GIF_IMAGE, GIF_TRAILER = b"!,;"
+CHUNK_BYTES = 2**20
 MXF_HEADER = bytes.fromhex("060e2b34020501010d0102010102")
 
 
@@ -130,6 +133,26 @@ def _ogg(file: MediaFile) -> bool:
     return not (page and page[0] & 4)
 
 
+def _gif(file: MediaFile) -> bool:
+    """A whole file's blocks lead to its trailer. Decoders paint a broken frame in part, and skip to the next."""
+
+    chunk = lru_cache(1)(lambda number: file.read(number * CHUNK_BYTES, CHUNK_BYTES).ljust(CHUNK_BYTES, b"\0"))
+
+    def byte(offset: int) -> int:
+        return chunk(offset // CHUNK_BYTES)[offset % CHUNK_BYTES]
+
+    def colour_table(flags: int) -> int:
+        return 6 << (flags & 7) if flags & 0x80 else 0
+
+    offset = 13 + colour_table(byte(10))
+    while (kind := byte(offset)) in (GIF_EXTENSION, GIF_IMAGE):
+        offset += 2 if kind == GIF_EXTENSION else 11 + colour_table(byte(offset + 9))
+        while length := byte(offset):
+            offset += 1 + length
+        offset += 1
+    return kind != GIF_TRAILER
+
+
 _TRUNCATION_CHECKS: dict[str, Callable[[MediaFile], bool]] = {
     "mpegts": transport_stream_is_cut,
     "mpeg": program_stream_is_cut,
@@ -138,4 +161,5 @@ _TRUNCATION_CHECKS: dict[str, Callable[[MediaFile], bool]] = {
     "flv": _flv,
     "mxf": _mxf,
     "ogg": _ogg,
+    "gif": _gif,
 }

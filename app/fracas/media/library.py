@@ -5,9 +5,9 @@ from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
 VIDEO_SUFFIXES = {
-    *(".3g2", ".3gp", ".asf", ".avi", ".divx", ".evo", ".f4v", ".flv", ".m2p", ".m2t", ".m2ts", ".m4v", ".mk3d"),
-    *(".mkv", ".mov", ".mp4", ".mpe", ".mpeg", ".mpg", ".mts", ".mxf", ".ogm", ".ogv", ".ps", ".qt", ".tod", ".tp"),
-    *(".trp", ".ts", ".vob", ".vro", ".webm", ".wmv"),
+    *(".3g2", ".3gp", ".asf", ".avi", ".divx", ".evo", ".f4v", ".flv", ".gif", ".m2p", ".m2t", ".m2ts", ".m4v"),
+    *(".mk3d", ".mkv", ".mov", ".mp4", ".mpe", ".mpeg", ".mpg", ".mts", ".mxf", ".ogm", ".ogv", ".ps", ".qt", ".tod"),
+    *(".tp", ".trp", ".ts", ".vob", ".vro", ".webm", ".wmv"),
 }
 # Listed so that they are refused aloud: a film passed over in silence would look harmless.
 UNREADABLE_SUFFIXES = {".dv", ".iso", ".rm", ".rmvb", ".wtv"}

@@ -37,7 +37,7 @@ class Losses:
         """`unmixed` is sound that was decoded but could not be used."""
         self._evidence, self._unmixed = evidence, unmixed
         self._damage = sorted(evidence.damage)
-        self._pauses, self._holds_pictures = evidence.log.pauses()
+        self._pauses, self._holds_pictures = ([], True) if evidence.states_holds else evidence.log.pauses()
         holes = self._picture_holes() if evidence.picture.first is not None else []
         self._patches = [hole for hole in holes if hole.seconds < MIN_GAP_SECONDS]
         self.picture = [hole for hole in holes if hole.seconds >= MIN_GAP_SECONDS]  # belongs to no shot

@@ -28,14 +28,16 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# DATA holds sounds/, fights/ and films/; CLIPS holds film.csv, everyday.csv, hockey.csv and their clips.
+# DATA holds sounds/, fights/ and films/; CLIPS holds film.csv, everyday.csv, shorts.csv, hockey.csv and their clips.
 MODELS ?= default mm2013 mediaeval2014
 models: .venv/installed
 	for model in $(MODELS); do \
+	  shorts=$$([ $$model != default ] || echo "$(CLIPS)/shorts.csv"); \
 	  $(BIN)/fracas train "$(DATA)/sounds/labels.csv" "$(DATA)/fights/labels.csv" \
 	    --calibrate-on "$(CLIPS)/film.csv" --calibrate-on "$(CLIPS)/everyday.csv" \
+	    $${shorts:+--calibrate-on "$$shorts"} \
 	    --credit "fights: Aktı, Tataroğlu and Ekenel, Vision-based Fight Detection from Surveillance Cameras, IPTA 2019; MIT" \
-	    --credit "film.csv, everyday.csv: third parties' clips, model-labelled; used for fusion and thresholds only" \
+	    --credit "the calibration clips: third parties', model-labelled; used for fusion, thresholds and severity only" \
 	    --recipe $$model --out models/$$model --overwrite || exit; \
 	done
 

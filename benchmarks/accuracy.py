@@ -36,6 +36,14 @@ def held_out_groups(labels: list[Label]) -> set[str]:
     return set(sorted(seconds, key=lambda group: (*(-seconds[group]).round(3), group))[2::3])
 
 
+def held_out_series(labels: list[Label]) -> set[str]:
+    """Every third group of short clips, in order of their strong clips, violent clips, all clips and names."""
+    counts: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(3))
+    for label in labels:
+        counts[label.group] += [label.severity == "strong", label.violent, 1]
+    return set(sorted(counts, key=lambda group: (*-counts[group], group))[2::3])
+
+
 def is_animated(label: Label) -> bool:
     return label.cells.get("style") in ("drawn", "cg")
 
@@ -56,7 +64,18 @@ def current_figures(sets: dict[str, LabelSet]) -> None:
         runs = [evaluate(model, [sets[name] for name in names], SETTINGS, **options) for model in MODELS.values()]
         return [list(side_by_side) for side_by_side in zip(*runs, strict=True)]
 
-    film, everyday = measured("film", "everyday", refit="fusion")
+    def cross_validated(**options: object) -> list[list[Evaluation]]:
+        """Film, everyday and shorts, each by model. The papers' models never saw shorts, and meet them as shipped."""
+        film, everyday, shorts = sets["film"], sets["everyday"], sets["shorts"]
+        default, *papers = MODELS.values()
+        runs = [evaluate(default, [film, everyday, shorts], SETTINGS, refit="fusion", **options)]
+        for model in papers:
+            runs.append(evaluate(model, [film, everyday], SETTINGS, refit="fusion", **options))
+            runs[-1] += evaluate(model, [shorts], SETTINGS)
+        return [list(side_by_side) for side_by_side in zip(*runs, strict=True)]
+
+    film, everyday, shorts = cross_validated()
+    clips = [f"clips.{level}.{name}" for level in ("low", "medium") for name in ("caught", "false_alarms")]
     low, medium, high = ([f"{level}.caught", f"{level}.false_alarms"] for level in ("low", "medium", "high"))
     by_window, reasons = ["window.auc", "window.ap", "window.caught@2%"], ["reason.given", "reason.first_right"]
     by_shot = ["auc", "ap", "ap@20", "precision@20", "r_precision", "map2014"]
@@ -67,19 +86,22 @@ def current_figures(sets: dict[str, LabelSet]) -> None:
         [
             ("film", film, [*by_window, *levels, *reasons, *by_shot]),
             ("film, animation", animation, ["window.ap", *medium]),
-            ("film, muted", measured("film", "everyday", refit="fusion", mute=True)[0], medium),
+            ("film, muted", cross_validated(mute=True)[0], medium),
             ("everyday", everyday, [low[1], medium[1]]),
+            ("shorts", shorts, ["ap", *clips]),
             ("hockey", measured("hockey")[0], ["auc", *low, *medium]),
             ("fights", measured("fights", refit="cues")[0], ["auc"]),
             ("Big Buck Bunny", measured("bunny")[0], low),
         ],
     )
 
-    held_out = held_out_groups(sets["film"].rows + sets["everyday"].rows)
+    groups, series = held_out_groups(sets["film"].rows + sets["everyday"].rows), held_out_series(sets["shorts"].rows)
+
+    def is_held_out(label: Label) -> bool:
+        return label.group in (series if label.path.suffix == ".gif" else groups)
 
     def halves(evaluation: Evaluation) -> list[Evaluation]:
-        studied = evaluation.only(lambda label: label.group not in held_out)
-        return [studied, evaluation.only(lambda label: label.group in held_out)]
+        return [evaluation.only(lambda label: not is_held_out(label)), evaluation.only(is_held_out)]
 
     table(
         ["Studied groups", "Held-out groups"],
@@ -87,8 +109,16 @@ def current_figures(sets: dict[str, LabelSet]) -> None:
             ("film", halves(film[0]), [*by_window, *medium, reasons[1]]),
             ("film, animation", halves(animation[0]), ["window.ap"]),
             ("everyday", halves(everyday[0]), medium[1:]),
+            ("shorts", halves(shorts[0]), clips[:2]),
         ],
     )
+
+    both = replace(film[0], trials=film[0].trials + shorts[0].trials)
+    strong = [
+        f"strong.{level}.{name}" for level in ("medium", "low") for name in ("caught", "false_scenes", "false_clips")
+    ]
+    severity = [*strong, "mild.right", "mild.wrong", "style.right"]
+    table(["All groups", "Studied groups", "Held-out groups"], [("film and shorts", [both, *halves(both)], severity)])
 
 
 def papers_claims(sets: dict[str, LabelSet]) -> None:
@@ -97,7 +127,8 @@ def papers_claims(sets: dict[str, LabelSet]) -> None:
     def outcomes(model: Model, *fused: str) -> list:
         fusion = model.recipe.fusion.model_copy(update={"cues": list(fused)} if fused else {})
         variant = replace(model, recipe=model.recipe.model_copy(update={"fusion": fusion}))
-        return evaluate(variant, calibration, SETTINGS, refit="fusion")[0].outcomes
+        shorts = [sets["shorts"]] * bool(model.rater)
+        return evaluate(variant, calibration + shorts, SETTINGS, refit="fusion")[0].outcomes
 
     def best_cue(name: str, results: list) -> str:
         own = figures(results)
@@ -139,7 +170,7 @@ if __name__ == "__main__":
     parser.add_argument("clips", type=Path)
     arguments = parser.parse_args()
     paths = {name: arguments.data / name / "labels.csv" for name in ("sounds", "fights", "films")}
-    paths |= {name: arguments.clips / f"{name}.csv" for name in ("film", "everyday", "hockey")}
+    paths |= {name: arguments.clips / f"{name}.csv" for name in ("film", "everyday", "shorts", "hockey")}
     sets = dict(zip(paths, read_label_sets(paths.values(), SETTINGS), strict=True))
     sets["bunny"] = replace(sets["films"], rows=[label for label in sets["films"].rows if "bunny" in label.path.name])
     current_figures(sets)

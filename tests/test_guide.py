@@ -14,7 +14,10 @@ POLICIES = ["under-7", "7-11", "12-15"]
 
 
 def test_titles_are_gated_and_follow_a_review(start, calm, tmp_path):
-    allowed, blocked, in_doubt = (dict.fromkeys(POLICIES, each) for each in ("allow", "block", "review"))
+    allowed, only_cut, in_doubt = (
+        {policy: {"with_skips": with_skips, "uncut": uncut} for policy in POLICIES}
+        for with_skips, uncut in [("allow", "allow"), ("allow", "block"), ("review", "review")]
+    )
     address = f"127.0.0.1:{free_port()}"
     server = start(api_keys="k", webhook_secret=SECRET, allowed_hosts=address)
     env = environment(url=server.url, key="k", webhook_secret=SECRET)
@@ -40,12 +43,13 @@ def test_titles_are_gated_and_follow_a_review(start, calm, tmp_path):
             assert eventually(lambda: httpx.post(f"http://{address}/fracas", json={})).status_code == 401
             reviewed, _ = send(calm, "reviewed"), send(calm, "replaced")
             catalogue_becomes(reviewed=allowed, replaced=allowed)
-            server.judge(reviewed, 0, 8, "violent")
+            server.judge(reviewed, 0, 0.5, "violent")
+            server.http.put(f"/v1/titles/{reviewed}/review")
             send(media.damaged(calm, tmp_path / "cut.mkv", 0.7), "replaced")
-            catalogue_becomes(reviewed=blocked, replaced=in_doubt)
+            catalogue_becomes(reviewed=only_cut, replaced=in_doubt)
             for _ in range(2):  # the first master comes back, and its answer is lost
                 replaced = send(calm, "replaced")
-            catalogue_becomes(reviewed=blocked, replaced=allowed)
+            catalogue_becomes(reviewed=only_cut, replaced=allowed)
             assert len(server.http.get("/v1/jobs?reference=replaced").json()["jobs"]) == 3
 
             server.stop()

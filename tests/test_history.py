@@ -13,7 +13,7 @@ from servers import SECRET, Process, eventually, fracas, mock_server, outcomes, 
 
 ALLOWED, IN_DOUBT, BLOCKED = (["allow"] * 3, ["review"] * 3, ["block"] * 3)
 CONFLICT = (409, "conflict")
-NEVER_BLOCKS = "kids = {level='medium', allow.seconds_per_hour=30, block.seconds_per_hour=3600}"
+NEVER_BLOCKS = "kids = {level='medium', allow.seconds_per_hour=1, block.seconds_per_hour=3600}"
 
 
 @pytest.fixture(scope="module")
@@ -125,7 +125,7 @@ def test_a_block_follows_a_policy_that_is_renamed_and_loosened(start, calm, tmp_
     server = start()
     title_id = server.analysed(calm)
     server.http.put(f"/v1/titles/{title_id}/review", json={"decisions": {"12-15": "block"}})
-    assert outcomes(under(toddlers=0, teens=480, adults=900).title(title_id)) == ["block", "block", "allow"]
+    assert outcomes(under(toddlers=0, teens=6.4, adults=900).title(title_id)) == ["block", "block", "allow"]
     server = under(teens=600, adults=900)
     assert outcomes(server.title(title_id)) == ["review", "review"]
     for name, expected in (("adults", ["review", "allow"]), ("teens", ["allow", "allow"])):

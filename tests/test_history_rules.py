@@ -251,8 +251,7 @@ class TitleRules(RuleBasedStateMachine):
         if answer.is_success:
             self.signed.append(signed)
             for rank, outcome in self.outcomes.items():
-                confirmed = rank == min(self.names) and "violent" in (each["verdict"] for each in self.standing())
-                if choices.get(rank) == "allow" or (latest.master and rank > blocked and not confirmed):
+                if choices.get(rank) == "allow" or (latest.master and rank > blocked):
                     assert outcome == "allow"
 
     @precondition(lambda self: self.signed)

@@ -109,3 +109,15 @@ def test_a_folder_of_two_classes(tmp_path, tiny):
         ("Violent", None, True),
         ("non-violent", None, False),
     }
+
+
+@pytest.mark.parametrize("column", ["Severity", "intensity"])
+def test_severity_is_a_word_or_a_number(read, tmp_path, column):
+    cells = ["violent;Strong", "violent;2,0", "violent; 1", "violent;", "nonviolent;0", "nonviolent;none"]
+    rows = [f"my film.mp4;{start};{start + 1};{cell}" for start, cell in enumerate(cells)]
+    read("\n".join([header := f"file;start;end;label;{column}", *rows]))
+    (labels,) = read_label_sets([tmp_path / "labels.csv"], Settings())
+    assert [row.severity for row in labels.rows] == ["strong", "moderate", "mild", None, None, None]
+    for cell, cause in {"violent;7": "'7' is not mild", "nonviolent;mild": "non-violent, but has a severity"}.items():
+        with pytest.raises(TrainingError, match=f"line 2: .*{cause}"):
+            read(f"{header}\nmy film.mp4;0;1;{cell}")

@@ -100,6 +100,14 @@ def test_older_measurements_serve_the_models_that_they_did(tmp_path, released):
         score(measurements, load_model("default", Settings()))
 
 
+def test_the_default_model_of_52796ff_scores_as_it_did_and_its_measurements_get_severity(tmp_path):
+    shutil.unpack_archive(ROOT / "tests" / "stored" / "model-3.zip", tmp_path)
+    measurements, released = load_measurements(tmp_path / "measurements.zip"), (tmp_path / "report.json").read_text()
+    old, new = (score(measurements, load_model(each, Settings())) for each in (tmp_path / "default", "default"))
+    assert scores(old) == pytest.approx(scores(Report.model_validate_json(released)), abs=2e-4)
+    assert (old.model, new.model.rates_severity) == (Report.model_validate_json(released).model, True)
+
+
 def test_damaged_or_newer_measurements_are_refused(tmp_path, tiny):
     path = stored(tiny, load_model("mm2013", Settings()), tmp_path / "m")
     path.write_bytes(path.read_bytes()[:-30])

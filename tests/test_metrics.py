@@ -13,7 +13,7 @@ from fracas.media.timeline import Timeline
 from fracas.model.classifier import Classifier
 from fracas.model.folder import load_model
 from fracas.model.fusion import Fusion
-from fracas.model.model import Thresholds
+from fracas.model.levels import Thresholds
 from fracas.settings import Settings
 from fracas.training import metrics
 from fracas.training.labels import Label

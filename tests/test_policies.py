@@ -41,10 +41,11 @@ def an_hour_with(*scenes):
     [
         ([(10, 0.3, [])] * 3, "allow", "30 s an hour flagged at low; the limit is 30"),
         ([(7.55, 0.3, [])] * 4, "review", "31 s an hour flagged at low; the limit is 30"),
-        ([(11, 0.9, ["fight"])], "review", "A flagged scene lasts 11 s; the limit is 10"),
-        ([(2, 0.9, ["fight", "gunfire"])], "review", "2 s an hour flagged as gunfire; the limit is 0"),
+        ([(11, 0.5, ["fight"])], "review", "A flagged scene lasts 11 s; the limit is 10"),
+        ([(2, 0.5, ["fight", "gunfire"])], "review", "2 s an hour flagged as gunfire; the limit is 0"),
         ([(7, 0.9, ["gunfire"])] * 3, "block", "21 s an hour flagged as gunfire; the limit is 20"),
         ([(212, 0.9, []), (5, None, [])], "block", "212 s an hour flagged at low; the limit is 100"),
+        ([(1, 0.9, [])], "review", "A scene at 00:00:00 looks unsuitable, and has no verdict"),
         ([(5, None, [])], "review", "Part of the video was not analysed"),
     ],
 )
@@ -96,6 +97,6 @@ def test_scan_and_analyze_decide_as_titles_do(start, clip):
     for field in ("decisions", "advisory"):
         assert scanned[field] == waited[field] == title[field]
     assert "at low or above" in (table := fracas("scan", clip, "--policy", "under-7", model="mm2013").stdout)
-    assert "under-7: block" in table
+    assert "under-7: allow with skips, review uncut" in table
     both = server.http.get(f"/v1/titles/{title['id']}/report?policy=under-7&min_level=high")
     assert problem(both) == (422, "invalid-request")

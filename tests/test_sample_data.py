@@ -8,6 +8,10 @@ import pytest
 import fracas
 from conftest import DATA, needs_data
 from fracas import errors
+from fracas.settings import Settings
+from fracas.titles.decisions import with_decisions
+from fracas.titles.policies import load_policies
+from ladders import ffmpeg
 
 pytestmark = needs_data
 
@@ -115,3 +119,16 @@ def test_copies_with_parts_missing_or_held(name, analysed, gaps):
     report, _ = analyse(f"copies/{name}")
     assert sum(shot.end - shot.start for shot in report.shots) == pytest.approx(analysed, abs=0.3)
     assert [(gap.start, gap.end) for gap in report.gaps] == [pytest.approx(gap, abs=0.3) for gap in gaps]
+
+
+@pytest.mark.parametrize(
+    ("film", "start", "worst", "uncut"),
+    [
+        ("big_buck_bunny.mp4", 433, "mild", ["allow", "allow"]),
+        ("sintel_trailer.mp4", 24, "moderate", ["review", "allow"]),
+    ],
+)
+def test_slapstick_and_a_serious_fight_are_told_apart(tmp_path, film, start, worst, uncut):
+    ffmpeg("-ss", start, "-t", 12, "-i", DATA / "films" / film, "-preset", "ultrafast", "-crf", 16, tmp_path / "a.mp4")
+    report = with_decisions(fracas.analyze(tmp_path / "a.mp4"), load_policies(Settings()))
+    assert (report.shots[0].severity, [report.decisions[name].uncut for name in ("7-11", "12-15")]) == (worst, uncut)

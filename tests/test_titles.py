@@ -52,7 +52,7 @@ def test_a_title_from_submission_to_a_new_master(start, database_url, models, ca
         server.judge(title_id, 0.5, 1.25, "violent")
         server.judge(title_id, 4, 6, "nonviolent")
         judged = told(lambda title: title["summary"]["flagged_seconds"] == 0.75)
-        assert (outcomes(judged)[0], judged["updated_at"] > first["updated_at"]) == ("block", True)
+        assert (outcomes(judged)[0], judged["updated_at"] > first["updated_at"]) == ("review", True)
         signed = server.http.put(f"/v1/titles/{title_id}/review", json={"decisions": {"under-7": "allow"}}).json()
         assert (outcomes(signed), signed["review"]["by"]) == (ALLOWED, "local")
 
@@ -186,7 +186,7 @@ def test_violence_marked_after_a_sign_off_ends_it(server, calm):
     title_id = server.analysed(calm)
     server.http.put(f"/v1/titles/{title_id}/review", json={"decisions": {"under-7": "block", "7-11": "allow"}})
     title = server.judge(title_id, 1, 1.6, "violent")
-    assert (title["review"], outcomes(title)) == (None, ["block", "review", "allow"])
+    assert (title["review"], outcomes(title)) == (None, ["block", "review", "review"])
     assert outcomes(server.judge(title_id, 1, 1.6, None)) == ["block", "allow", "allow"]
 
 

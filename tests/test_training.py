@@ -99,7 +99,7 @@ def test_a_changed_recipe_trains_on_sound_files_and_calibrates_on_video(corpus, 
     ("line", "name"),
     [
         ("max_looks = 4", "grey_levels_per_look"),
-        ("max_dilution = 1.5", "max_dilution"),
+        ("max_dilution = 0.75", "max_dilution"),
         ("sharpness = 40", "sharpness"),
     ],
 )

@@ -106,7 +106,7 @@ def test_old_verdicts_carry_over_to_a_new_analysis(start, answers, database_url,
 
 def has_all_of(old, new):
     if isinstance(old, dict):
-        return all(has_all_of(value, new[name]) for name, value in old.items())
+        return all(has_all_of(value, new[name]) for name, value in old.items() if name != "because")
     return len(old) == len(new) and all(map(has_all_of, old, new)) if isinstance(old, list) else old == new
 
 
@@ -134,7 +134,8 @@ def test_titles_of_52796ff_become_histories_and_keep_their_decisions(start, sett
         *["verdict"] * 3,
         "sign-off",
         "verdict",
-        "decisions",
+        "decisions",  # as they were stored
+        "decisions",  # with `uncut` worked out
     ]
     assert outcomes(server.http.put(f"{blocked}/review").json()) == ["block", "block", "allow"]
     assert server.http.get("/v1/titles?q=amelie 2001").json()["titles"] == [titles["untouched"]]

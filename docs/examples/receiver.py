@@ -7,7 +7,7 @@ from fastapi import FastAPI, HTTPException, Request
 from standardwebhooks import Webhook, WebhookVerificationError
 
 app = FastAPI()
-catalogue: dict[str, tuple[datetime, dict[str, str]]] = {}  # stands in for your database
+catalogue: dict[str, tuple[datetime, dict]] = {}  # stands in for your database
 
 
 @app.post("/fracas", status_code=204)
@@ -20,9 +20,11 @@ async def receive(request: Request) -> None:
         title = event["data"]
         reference, updated_at = title["reference"], datetime.fromisoformat(title["updated_at"])
         if reference not in catalogue or catalogue[reference][0] < updated_at:  # else it is late, or a repeat
-            catalogue[reference] = updated_at, {name: each["decision"] for name, each in title["decisions"].items()}
+            decisions = title["decisions"].items()
+            gates = {name: {"with_skips": each["decision"], "uncut": each["uncut"]} for name, each in decisions}
+            catalogue[reference] = updated_at, gates
 
 
 @app.get("/titles")
-def titles() -> dict[str, dict[str, str]]:
-    return {reference: decisions for reference, (_, decisions) in catalogue.items()}
+def titles() -> dict[str, dict]:
+    return {reference: gates for reference, (_, gates) in catalogue.items()}

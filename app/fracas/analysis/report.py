@@ -1,14 +1,17 @@
 """The report, as users receive and store it. Times are seconds on the player's clock."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from fracas.model.model import Level, Thresholds
+from fracas.model.levels import Level, Severity, Style, Thresholds
 
 MinLevel = Literal["low", "medium", "high"]
+MaxSeverity = Literal["none", "mild", "moderate"]
 Verdict = Literal["violent", "nonviolent"]
 Outcome = Literal["allow", "review", "block"]
+IfKnown = Field(exclude_if=lambda value: value is None)
+Rated = Annotated[Severity | None, IfKnown, Field(description="How bad it is at worst. Left out if it is not known.")]
 
 
 class Track(BaseModel):
@@ -39,11 +42,13 @@ class ModelInfo(BaseModel):
     name: str
     version: str
     thresholds: Thresholds
+    rates_severity: bool = Field(False, description="Left out if false.", exclude_if=lambda rates: not rates)
 
 
 class Summary(BaseModel):
     score: float = Field(description="The top shot's.")
     level: Level | Literal["unknown"] = Field(description="`unknown` if part was not analysed, unless it is `high`.")
+    severity: Rated = None
     flagged_seconds: float = Field(description="The total length of `scenes`.")
     complete: bool = Field(description="False if there are `gaps`. Never treat such a video as harmless.")
     seconds_by_level: dict[Level, float]
@@ -58,7 +63,8 @@ class Shot(Timed):
     rank: int
     index: int = Field(description="The order in time, from 0.")
     score: float = Field(description="Its highest window's, in 0..1.")
-    level: Level = Field(description="How sure the model is, not how graphic the shot is.")
+    level: Level = Field(description="How sure the model is, not how bad the shot is.")
+    severity: Rated = None
     cues: dict[str, float | None] = Field(description="Each cue's highest score; null if it had no input.")
     reasons: list[str]
     verdict: Verdict | None = Field(
@@ -69,11 +75,15 @@ class Shot(Timed):
 class Scene(Timed):
     score: float
     level: Level
+    severity: Rated = None
+    style: Annotated[Style | None, IfKnown] = None
     reasons: list[str]
 
 
 class Window(Timed):
     score: float
+    severity: Rated = None
+    style: Annotated[Style | None, IfKnown] = None
     cues: dict[str, float | None]
     reasons: list[str]
 
@@ -83,12 +93,17 @@ class Gap(Timed):
 
 
 class Decision(BaseModel):
-    decision: Outcome
+    decision: Outcome = Field(description="For the title served with its skips.")
     because: str = Field(examples=["212 s an hour flagged at low; the limit is 30"])
+    uncut: Outcome = Field(description="For a player that skips nothing.")
 
 
 class Advisory(BaseModel):
-    text: str = Field(examples=["Frequent fighting; some gunfire"])
+    text: str = Field(examples=["Strong bloody violence; some gunfire"])
+    severity: Severity | None = Field(
+        description="The worst from `medium` up; null if there is none or it is not known."
+    )
+    codes: list[str] = Field(description="One for each phrase of `text`.", examples=[["strong.injury", "some.gunfire"]])
     seconds_by_reason: dict[str, float] = Field(description="Flagged at `medium`, each second under its first reason.")
 
 

@@ -8,6 +8,7 @@ from pydantic import PlainSerializer
 
 from fracas.analysis.report import Verdict
 from fracas.media.spans import Span
+from fracas.model.levels import Severity
 
 Moment = Annotated[float, PlainSerializer(lambda seconds: datetime.fromtimestamp(seconds, UTC), datetime)]
 
@@ -27,6 +28,7 @@ class Ruling:
     video_id: str = ""
     note: str | None = None
     id: str | None = None  # the client's own
+    severity: Severity | None = None  # of violence, if the reviewer gave one
 
     @property
     def span(self) -> Span:

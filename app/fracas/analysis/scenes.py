@@ -6,34 +6,55 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from fracas.analysis.grades import severity_of
 from fracas.analysis.outline import Outline
-from fracas.analysis.report import Gap, MinLevel, Report, Scene, Shot, Summary, Verdict
+from fracas.analysis.report import Gap, MaxSeverity, MinLevel, Report, Scene, Shot, Summary, Verdict
 from fracas.analysis.ruling import Ruling
 from fracas.media.spans import Span, merge
-from fracas.model.model import LEVELS, Thresholds
+from fracas.model.levels import LEVELS, Style, Thresholds
 
 MAX_REASONS = 3
 
 
-def main_reasons(outline: Outline, pieces: slice) -> list[str]:
+def main_reasons(outline: Outline, pieces: slice | np.ndarray) -> list[str]:
     support: Counter[str] = Counter()
     weights = 1000 * outline.scores[pieces] * (outline.ends[pieces] - outline.starts[pieces])
-    for kind, weight in zip(outline.kinds[pieces], weights.tolist(), strict=True):
-        support.update(dict.fromkeys(outline.reasons[kind], round(weight)))
+    for kind, weight in zip(outline.kinds[pieces].tolist(), weights.tolist(), strict=True):
+        for reason in outline.reasons[kind]:
+            support[reason] += round(weight)
     return [reason for reason, _ in support.most_common(MAX_REASONS)]
 
 
-def find_scenes(outline: Outline, thresholds: Thresholds, min_level: MinLevel) -> list[Scene]:
-    scenes = []
-    for first, last in zip(*outline.runs(getattr(thresholds, min_level)), strict=True):
-        run = slice(first, last + 1)
-        score, start, end = outline.scores[run].max().item(), outline.starts[first], outline.ends[last]
-        level, reasons = thresholds.level(score), main_reasons(outline, run)
-        scenes.append(Scene(start=start, end=end, score=score, level=level, reasons=reasons))
-    return scenes
+def main_style(outline: Outline, pieces: slice | np.ndarray) -> Style | None:
+    animated, seconds = outline.animated[pieces], outline.ends[pieces] - outline.starts[pieces]
+    return ("animated" if animated @ seconds > 0 else "live") if animated.any() else None
 
 
-def summarise(outline: Outline, gaps: list[Gap], thresholds: Thresholds, min_level: MinLevel = "medium") -> Summary:
+def find_scenes(
+    outline: Outline, thresholds: Thresholds, min_level: MinLevel, max_severity: MaxSeverity = "none"
+) -> list[Scene]:
+    return [
+        Scene(
+            start=outline.starts[run][0],
+            end=outline.ends[run][-1],
+            score=(score := outline.scores[run].max().item()),
+            level=thresholds.level(score),
+            severity=severity_of(outline.grades[run].max()),
+            style=main_style(outline, run),
+            reasons=main_reasons(outline, run),
+        )
+        for run in outline.runs(outline.flagged(getattr(thresholds, min_level), max_severity))
+    ]
+
+
+def summarise(
+    outline: Outline,
+    gaps: list[Gap],
+    thresholds: Thresholds,
+    min_level: MinLevel = "medium",
+    max_severity: MaxSeverity = "none",
+) -> Summary:
+    threshold = getattr(thresholds, min_level)
     levels = np.searchsorted([thresholds.low, thresholds.medium, thresholds.high], outline.scores, "right")
     seconds = np.bincount(levels, outline.seconds, len(LEVELS)).tolist()
     score = outline.scores.max().item()
@@ -41,20 +62,20 @@ def summarise(outline: Outline, gaps: list[Gap], thresholds: Thresholds, min_lev
     return Summary(
         score=score,
         level="unknown" if gaps and level != "high" else level,
-        flagged_seconds=round(sum(seconds[LEVELS.index(min_level) :]), 3),
+        severity=severity_of(outline.grades[outline.flagged(threshold)].max(initial=0)),
+        flagged_seconds=round(outline.seconds @ outline.flagged(threshold, max_severity), 3),
         complete=not gaps,
         seconds_by_level={name: round(total, 3) for name, total in zip(LEVELS, seconds, strict=True)},
     )
 
 
-def at_level(report: Report, min_level: MinLevel = "medium", rulings: Sequence[Ruling] = ()) -> Report:
+def at_level(
+    report: Report, min_level: MinLevel = "medium", rulings: Sequence[Ruling] = (), max_severity: MaxSeverity = "none"
+) -> Report:
     """A whole report with its scenes and summary made again. Rulings override the model's scores."""
-    assert report.windows is not None, "a report trimmed with `top` has no windows to make scenes from"
-    outline, thresholds = Outline.of(report.windows).judged(rulings), report.model.thresholds
-    scenes, summary = (
-        find_scenes(outline, thresholds, min_level),
-        summarise(outline, report.gaps, thresholds, min_level),
-    )
+    outline, thresholds = Outline.of_report(report).judged(rulings), report.model.thresholds
+    scenes = find_scenes(outline, thresholds, min_level, max_severity)
+    summary = summarise(outline, report.gaps, thresholds, min_level, max_severity)
     return report.model_copy(update={"shots": _marked(report.shots, rulings), "scenes": scenes, "summary": summary})
 
 

@@ -7,7 +7,7 @@ from threadpoolctl import threadpool_limits
 
 from fracas.analysis.ranking import build_report
 from fracas.analysis.report import Report
-from fracas.model.model import Model, cue_inputs, reasons_for
+from fracas.model.model import Model, cue_inputs, reasons_for, severity_inputs
 from fracas.signals.measurements import Measurements
 
 
@@ -15,4 +15,6 @@ def score(measurements: Measurements, model: Model, name: str = "video") -> Repo
     inputs = cue_inputs(measurements, model.cues, model.recipe)
     with threadpool_limits(1):
         raw = np.column_stack([cue.score(rows) for cue, rows in inputs])
-        return build_report(model, name, measurements.timeline, raw, partial(reasons_for, inputs))
+        return build_report(
+            model, name, measurements.timeline, raw, partial(reasons_for, inputs), severity_inputs(inputs)
+        )

@@ -32,7 +32,11 @@ def _cell(figure: Figure | None) -> str:
 def show_figures(columns: list[tuple[str, dict[str, Figure]]], *, brief: bool = False) -> None:
     table = new_table("", *(title for title, _ in columns))
     for name in dict.fromkeys(name for _, column in columns for name in column):
-        if not brief or name in ("auc", "ap") or name.startswith("medium."):
+        if (
+            not brief
+            or name in ("auc", "ap")
+            or name.startswith(("medium.", "severity.", "strong.medium.caught", "mild."))
+        ):
             table.add_row(name, *(_cell(column.get(name)) for _, column in columns))
     results.print(table)
 

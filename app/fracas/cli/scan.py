@@ -13,6 +13,7 @@ from fracas.settings import load_settings
 
 if TYPE_CHECKING:
     from fracas.analysis.report import Report
+    from fracas.exports.formats import View
 
 TABLE_ROWS = 10
 ONE_FILM_FORMATS = ("edl", "mpv", "mcf", "vtt")
@@ -28,7 +29,9 @@ def scan(
         Literal["low", "medium", "high"] | None,
         typer.Option(case_sensitive=False, help="The lowest level that is flagged.", show_default="medium"),
     ] = None,
-    policy: Annotated[str | None, typer.Option(help="Take the level from this policy, and show decisions.")] = None,
+    policy: Annotated[
+        str | None, typer.Option(help="Flag what is unsuitable under this policy, and show decisions.")
+    ] = None,
     decisions: Annotated[
         bool, typer.Option("--decisions", help="Add each policy's decision to a table or JSON.")
     ] = False,
@@ -82,8 +85,14 @@ def scan(
     model = model or settings.model
     loaded = load_model(model, settings)
     policies = load_policies(settings) if decisions or policy else {}
-    min_level = policy_named(policies, policy).level if policy else min_level or "medium"
-    view = View(format="json" if format == "table" else format, min_level=min_level, top=top, padding=padding)
+    chosen = policy_named(policies, policy) if policy else None
+    view = View(
+        format="json" if format == "table" else format,
+        min_level=chosen.level if chosen else min_level or "medium",
+        max_severity=chosen.max_severity if chosen else "none",
+        top=top,
+        padding=padding,
+    )
 
     records = {video.parent / RECORDS_FOLDER for video in found.videos}
     records |= {path for path in found.left_out if path.name == RECORDS_FOLDER}  # a film may have moved out of there
@@ -114,7 +123,7 @@ def scan(
             if not report.summary.complete:
                 show_notice(f"{video}: incomplete. {report.gaps[0].reason}", "yellow")
             if format == "table":
-                _show_table(report, min_level, top or TABLE_ROWS)
+                _show_table(report, view)
             elif not sidecar:
                 sys.stdout.buffer.write(content.partition(b"\n")[2] if format == "csv" and printed else content)
                 sys.stdout.flush()
@@ -132,29 +141,33 @@ def _remove(stale: Path) -> None:
         show_notice(f"{stale}: removed, since it was made for another video", "yellow")
 
 
-def _show_table(report: "Report", min_level: Literal["low", "medium", "high"], rows: int) -> None:
+def _show_table(report: "Report", view: "View") -> None:
     from fracas.analysis.scenes import at_level
     from fracas.exports.skip_lists import clock
 
     def when(seconds: float) -> str:
         return clock(seconds).removeprefix("00:")[:-2]
 
-    summary = at_level(report, min_level).summary
+    summary = at_level(report, view.min_level, max_severity=view.max_severity).summary
+    worst = f"{summary.severity} at worst, " if summary.severity else ""
+    worse = "" if view.max_severity == "none" else f" and worse than {view.max_severity}"
     results.print(plain(report.video.name), style="bold", soft_wrap=True)
     results.print(
-        f"{when(report.video.duration)} long, {len(report.shots)} shots, level {summary.level}, "
-        f"{summary.flagged_seconds:.1f} s flagged at {min_level} or above"
+        f"{when(report.video.duration)} long, {len(report.shots)} shots, level {summary.level}, {worst}"
+        f"{summary.flagged_seconds:.1f} s flagged at {view.min_level} or above{worse}"
     )
     for gap in report.gaps:
         results.print(f"NOT ANALYSED {when(gap.start)} to {when(gap.end)}: {gap.reason}", style="bold yellow")
     if report.advisory and report.decisions:
         results.print(report.advisory.text)
         for name, each in report.decisions.items():
-            results.print(f"{name}: {each.decision}. {each.because}")
-    table = new_table("#", "start", "end", "score", "level", *report.shots[0].cues, "reasons")
-    for shot in report.shots[:rows]:
+            results.print(f"{name}: {each.decision} with skips, {each.uncut} uncut. {each.because}")
+    rated = report.model.rates_severity
+    table = new_table("#", "start", "end", "score", "level", *["severity"] * rated, *report.shots[0].cues, "reasons")
+    for shot in report.shots[: view.top or TABLE_ROWS]:
         cues = ("-" if score is None else f"{score:.2f}" for score in shot.cues.values())
         times = when(shot.start), when(shot.end)
-        table.add_row(str(shot.rank), *times, f"{shot.score:.2f}", shot.level, *cues, ", ".join(shot.reasons))
+        finding = f"{shot.score:.2f}", shot.level, *[shot.severity or ""] * rated
+        table.add_row(str(shot.rank), *times, *finding, *cues, ", ".join(shot.reasons))
     results.print(table)
     results.print()

@@ -20,7 +20,9 @@ def train(
     labels: Labels,
     recipe: Annotated[str, typer.Option(help="default, mm2013, mediaeval2014, or a TOML file.")],
     out: Out,
-    calibrate_on: Annotated[list[Path] | None, typer.Option(help="Labels that fit only fusion and thresholds.")] = None,
+    calibrate_on: Annotated[
+        list[Path] | None, typer.Option(help="Labels that fit only fusion, thresholds and severity.")
+    ] = None,
     credit: Annotated[list[str] | None, typer.Option(help="A credit for the data, kept in the model.")] = None,
     overwrite: Overwrite = False,
 ) -> None:
@@ -48,7 +50,7 @@ def adapt(
     model: Annotated[str | None, typer.Option(help="The model to start from.", show_default="FRACAS_MODEL")] = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Refit a model's fusion and thresholds to a few dozen of your own labels."""
+    """Refit a model's fusion, thresholds and severity to a few dozen of your own labels."""
     from fracas.cli.figures import show_figures
     from fracas.jobs.learning import verdict_labels
     from fracas.model.folder import check_destination, load_model, save_model
@@ -76,7 +78,7 @@ def evaluate(
     labels: Labels,
     model: Annotated[list[str] | None, typer.Option(help="Repeat to compare.", show_default="FRACAS_MODEL")] = None,
     cross_validate: Annotated[
-        bool, typer.Option("--cross-validate", help="Refit fusion and thresholds per fold.")
+        bool, typer.Option("--cross-validate", help="Refit fusion, thresholds and severity per fold.")
     ] = False,
     retrain: Annotated[bool, typer.Option("--retrain", help="Cross-validate, retraining the cues too.")] = False,
     mute: Annotated[bool, typer.Option("--mute", help="Test as if the videos had no sound.")] = False,

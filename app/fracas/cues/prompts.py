@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import Field, PositiveFloat
 
 from fracas.cues.base import Arrays, Cue
+from fracas.cues.severity_prompts import EMBEDDING, OF_WHOLE_PICTURES, Descriptions, SeverityPrompts
 from fracas.errors import TrainingError
 from fracas.settings import Settings
 from fracas.signals.base import Signal
@@ -16,7 +17,6 @@ from fracas.signals.embedding import Embedding
 from fracas.signals.encoder.towers import embed_sentences, picture_tower, square
 
 Reason = Literal["fight", "gunfire", "weapon", "explosion", "crash", "injury"]
-Descriptions = Annotated[list[str], Field(min_length=1)]
 MAX_REASONS = 2
 BLUR_PIXELS = 0.7  # about what a small, lossy copy loses
 
@@ -34,14 +34,18 @@ class Prompts(Cue):
     templates: Descriptions = Field(["{}"])
     violent: Annotated[dict[Reason, Descriptions], Field(min_length=1)]
     harmless: Descriptions
+    severity: SeverityPrompts | None = None
 
     def learn(self, windows: Sequence[np.ndarray], seed: int, settings: Settings) -> Arrays:
-        def embed(descriptions: list[str]) -> np.ndarray:
-            sentences = [template.replace("{}", text) for text in descriptions for template in self.templates]
-            sums = embed_sentences(sentences, settings).reshape(len(descriptions), len(self.templates), -1).sum(axis=1)
+        def embed(name: str, descriptions: list[str]) -> np.ndarray:
+            templates = ["{}"] if name in OF_WHOLE_PICTURES else self.templates
+            sentences = [template.replace("{}", text) for text in descriptions for template in templates]
+            sums = embed_sentences(sentences, settings).reshape(len(descriptions), len(templates), -1).sum(axis=1)
             return sums / np.linalg.norm(sums, axis=1, keepdims=True)
 
-        return {"harmless": embed(self.harmless)} | {reason: embed(texts) for reason, texts in self.violent.items()}
+        of_severity = self.severity.model_dump(exclude={"sharpness"}) if self.severity else {}
+        lists = [("harmless", self.harmless), *self.violent.items(), *of_severity.items()]
+        return {name: embed(name, descriptions) for name, descriptions in lists}
 
     def adjust(self, learned: Arrays, pictures: Iterable[np.ndarray], signal: Signal, settings: Settings) -> Arrays:
         """Blur moves every embedding much the same way, towards harmless. That direction leaves the descriptions."""
@@ -67,10 +71,19 @@ class Prompts(Cue):
         given: list[str] = [reason for reason in self.violent if (fits[reason].max(axis=1) > harmless).any()]
         return sorted(given, key=lambda reason: -_together(fits[reason]).mean())[:MAX_REASONS]
 
+    def describe_severity(self, windows: Sequence[np.ndarray], learned: Arrays) -> np.ndarray:
+        assert self.severity
+        others = ["harmless", *(reason for reason in self.violent if reason != "injury")]
+        vectors = np.full((len(windows), EMBEDDING + learned["harmless"].shape[1]), np.nan, np.float32)
+        for index, rows in enumerate(windows):
+            if len(rows):
+                vectors[index] = self.severity.describe(rows, learned, others)
+        return vectors
+
     def _fits(self, rows: np.ndarray, learned: Arrays) -> Arrays:
         """(looks, descriptions) for each reason, and for "harmless"."""
         looks = self.sharpness * rows.astype(np.float32)
-        return {name: looks @ descriptions.T for name, descriptions in learned.items()}
+        return {name: looks @ learned[name].T for name in ("harmless", *self.violent)}
 
 
 def _together(fits: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from fracas.analysis.report import MinLevel, Report
+from fracas.analysis.report import MaxSeverity, MinLevel, Report
 from fracas.analysis.ruling import Ruling
 from fracas.analysis.scenes import at_level, trimmed
 from fracas.exports import skip_lists
@@ -46,12 +46,13 @@ class View(BaseModel):
 
     format: FormatName = "json"
     min_level: MinLevel = Field("medium", description="The lowest level that makes a scene and is skipped.")
+    max_severity: MaxSeverity = Field("none", description="What is no worse than this makes no scene, and is played.")
     top: int | None = Field(None, ge=1, description="Keep this many shots and leave `windows` out. Default: all.")
     padding: float = Field(PADDING_SECONDS, ge=0, le=60, description="Seconds added to both ends of each skip.")
 
 
 def render(report: Report, view: View, rulings: Sequence[Ruling] = ()) -> str:
-    shown = trimmed(at_level(report, view.min_level, rulings), view.top)
+    shown = trimmed(at_level(report, view.min_level, rulings, view.max_severity), view.top)
     return FORMATS[view.format].write(shown, rulings, view.padding)
 
 

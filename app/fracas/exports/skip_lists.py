@@ -8,6 +8,7 @@ from fracas.errors import InvalidRequestError
 from fracas.exports.skips import Skip, kept_ranges
 
 MPV_LEAD_SECONDS = 0.5  # a seek to the very start of a TS lands after its first key frame
+MCF_SEVERITIES = {"mild": "low", "moderate": "medium", "strong": "high", None: "high"}
 BLACK_SECOND = b"YUV4MPEG2 W2 H2 F1:1 Cmono\nFRAME\n" + bytes(4)  # a whole video of one frame
 
 
@@ -39,12 +40,14 @@ def mpv(report: Report, skips: list[Skip]) -> str:
 
 def mcf(report: Report, skips: list[Skip]) -> str:
     head = f"WEBVTT MovieContentFilter 1.1.0\n\nNOTE\nSTART {clock(0)}\nEND {clock(report.video.duration)}\n"
-    return head + "".join(f"\n{clock(skip.start)} --> {clock(skip.end)}\nviolence={skip.level}\n" for skip in skips)
+    cues = (f"\n{clock(s.start)} --> {clock(s.end)}\nviolence={MCF_SEVERITIES[s.severity]}\n" for s in skips)
+    return head + "".join(cues)
 
 
 def vtt(report: Report, skips: list[Skip]) -> str:
     def cue(skip: Skip) -> str:
-        payload = json.dumps({"score": skip.score, "level": skip.level, "reasons": skip.reasons})
+        rated = {"severity": skip.severity} if skip.severity else {}
+        payload = json.dumps({"score": skip.score, "level": skip.level, **rated, "reasons": skip.reasons})
         return f"\n{clock(skip.start)} --> {clock(skip.end)}\n{payload}\n"
 
     return "WEBVTT\n" + ("".join(map(cue, skips)) or "\n")

@@ -4,11 +4,12 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from fracas.analysis.grades import GRADES, severity_of
 from fracas.analysis.report import Report
 from fracas.analysis.ruling import Ruling
 from fracas.analysis.scenes import ruled
 from fracas.media.spans import Span, merge, subtract
-from fracas.model.model import Level
+from fracas.model.levels import Level, Severity
 
 PADDING_SECONDS = 0.5
 MIN_KEPT_SECONDS = 2.0  # playing less than this between two skips is a stutter
@@ -20,6 +21,7 @@ class Skip:
     end: float
     score: float
     level: Level
+    severity: Severity | None
     reasons: list[str]
 
 
@@ -37,8 +39,8 @@ def skip_spans(
 
 def skip_ranges(report: Report, padding: float = PADDING_SECONDS, rulings: Sequence[Ruling] = ()) -> list[Skip]:
     """The report's scenes must follow the rulings already."""
-    parts = [Skip(scene.start, scene.end, scene.score, scene.level, scene.reasons) for scene in report.scenes]
-    parts += [Skip(gap.start, gap.end, 1.0, "high", ["unanalysed"]) for gap in report.gaps]
+    parts = [Skip(s.start, s.end, s.score, s.level, s.severity, s.reasons) for s in report.scenes]
+    parts += [Skip(gap.start, gap.end, 1.0, "high", None, ["unanalysed"]) for gap in report.gaps]
     parts.sort(key=lambda part: part.start, reverse=True)
     scenes, gaps = ([Span(each.start, each.end) for each in kind] for kind in (report.scenes, report.gaps))
     skips = []
@@ -47,8 +49,9 @@ def skip_ranges(report: Report, padding: float = PADDING_SECONDS, rulings: Seque
         while parts and parts[-1].start <= span.end:
             inside.append(parts.pop())
         top = max(inside, key=lambda part: part.score)
+        worst = severity_of(max(GRADES[part.severity] for part in inside))
         reasons = list(dict.fromkeys(reason for part in inside for reason in part.reasons))
-        skips.append(Skip(round(span.start, 3), round(span.end, 3), top.score, top.level, reasons))
+        skips.append(Skip(round(span.start, 3), round(span.end, 3), top.score, top.level, worst, reasons))
     return skips
 
 

@@ -11,11 +11,11 @@ from fracas.analysis.scenes import ruled
 from fracas.media.spans import Span, subtract
 
 
-def _csv(rows: Iterable[Sequence[object]]) -> str:
+def _csv(header: list[str], rows: Iterable[Sequence[object]]) -> str:
     text = io.StringIO()
     # Quoting all text also keeps it in one cell where a spreadsheet splits at semicolons.
     csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(rows)
-    return text.getvalue()
+    return f"{','.join(header)}\r\n{text.getvalue()}"
 
 
 def _file_cell(name: str) -> str:
@@ -29,19 +29,22 @@ def shots_csv(report: Report, rulings: Sequence[Ruling]) -> str:
     Verdicts that no shot's row shows come last.
     """
     cues, file = list(report.shots[0].cues), _file_cell(report.video.path or report.video.name)
-    header = ",".join(["file", "rank", "index", "start", "end", "score", "level", "reasons", "verdict", *cues])
-    gaps = [[file, "", "", gap.start, gap.end, "", "unknown", gap.reason, "", *[""] * len(cues)] for gap in report.gaps]
-    shots = [
-        [file, s.rank, s.index, s.start, s.end, s.score, s.level, " ".join(s.reasons), s.verdict, *s.cues.values()]
-        for s in report.shots
+    header = ["file", "rank", "index", "start", "end", "score", "level", "reasons", "verdict", *cues]
+    header += ["severity"] * report.model.rates_severity
+    rows: list[dict[str, object]] = [
+        {"start": gap.start, "end": gap.end, "level": "unknown", "reasons": gap.reason} for gap in report.gaps
     ]
+    rows += [shot.cues | dict(shot) | {"reasons": " ".join(shot.reasons)} for shot in report.shots]
     shown = [Span(shot.start, shot.end) for shot in report.shots if shot.verdict]
     parts = sorted(
         (*span, verdict) for verdict in get_args(Verdict) for span in subtract(ruled(rulings, verdict), shown)
     )
-    verdicts = [[file, "", "", start, end, "", "", "", verdict, *[""] * len(cues)] for start, end, verdict in parts]
-    return f"{header}\r\n{_csv([*gaps, *shots, *verdicts])}"
+    rows += [{"start": start, "end": end, "verdict": verdict} for start, end, verdict in parts]
+    return _csv(header, ([file, *(row.get(name) for name in header[1:])] for row in rows))
 
 
-def labels_csv(verdicts: Iterable[tuple[str, float, float, Verdict]]) -> str:
-    return "file,start,end,label\r\n" + _csv((_file_cell(file), *rest) for file, *rest in verdicts)
+def labels_csv(verdicts: Sequence[tuple[str, Ruling]]) -> str:
+    """Each comes after its file's name."""
+    header = ["file", "start", "end", "label", *["severity"] * any(each.severity for _, each in verdicts)]
+    rows = ([_file_cell(file), each.start, each.end, each.verdict, each.severity] for file, each in verdicts)
+    return _csv(header, (row[: len(header)] for row in rows))

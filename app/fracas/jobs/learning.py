@@ -23,7 +23,8 @@ def verdict_labels(storage: Storage, model: Model) -> LabelSet:
             if measurements := usable_measurements(storage, video.video_id, model):
                 measured[path := Path(video.video_id)] = measurements
                 labels += [
-                    Label(path, each.span, each.verdict == "violent", group, video.file) for each in video.rulings
+                    Label(path, each.span, each.verdict == "violent", group, video.file, severity=each.severity)
+                    for each in video.rulings
                 ]
             else:
                 log.info("%s is left out: it has no measurements that %s can use.", video.file, model.name)

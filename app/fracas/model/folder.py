@@ -17,11 +17,13 @@ from fracas.errors import ModelError, UnknownModelError, describe_invalid
 from fracas.files import printable, write_atomically
 from fracas.model.classifier import Classifier
 from fracas.model.fusion import Fusion
-from fracas.model.model import DataSource, Model, Thresholds, TrainedCue
+from fracas.model.levels import Thresholds
+from fracas.model.model import DataSource, Model, TrainedCue
 from fracas.model.recipe import Recipe
+from fracas.model.severity import Rater
 from fracas.settings import Settings
 
-FORMAT_VERSION = 3  # which added settings to the recipe; their defaults are what older folders meant
+FORMAT_VERSION = 4  # 3 and 4 added settings to the recipe, whose defaults are what older folders meant, and 4 severity
 # Format 1 did not record its signals. They were these, all of version 1.
 FORMAT_1_SIGNALS = {
     "spectrum": {"silence": 1e-5},
@@ -99,8 +101,10 @@ def _read(folder: Path) -> Model:
     for name, cue in manifest.recipe.cues.items():
         cues[name] = TrainedCue(cue.features, under(f"cue.{name}.learned."), Classifier(**under(f"cue.{name}.svm.")))
     fusion = Fusion(arrays["fusion.centres"], arrays["fusion.spreads"], Classifier(**under("fusion.svm.")))
-    name = printable(folder.name)
-    return Model(manifest.recipe, cues, fusion, manifest.thresholds, manifest.data, manifest.credits, name, version)
+    rater, name = Rater(**under("severity.")) if under("severity.") else None, printable(folder.name)
+    return Model(
+        manifest.recipe, cues, fusion, manifest.thresholds, rater, manifest.data, manifest.credits, name, version
+    )
 
 
 def _check_versions(manifest: Manifest, folder: Path) -> None:
@@ -131,6 +135,7 @@ def save_model(model: Model, folder: Path, *, overwrite: bool = False) -> None:
     check_destination(folder, overwrite=overwrite)
     groups = {"fusion.": {"centres": model.fusion.centres, "spreads": model.fusion.spreads}}
     groups["fusion.svm."] = asdict(model.fusion.combiner)
+    groups["severity."] = asdict(model.rater) if model.rater else {}
     for name, cue in model.cues.items():
         groups |= {f"cue.{name}.learned.": cue.learned, f"cue.{name}.svm.": asdict(cue.classifier)}
     packed = safetensors.numpy.save(

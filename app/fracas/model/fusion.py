@@ -9,11 +9,16 @@ from fracas.model.classifier import Classifier
 from fracas.model.recipe import Recipe
 
 EVIDENCE_LIMIT = 2.0  # in standard deviations: no cue is trusted far outside what it was calibrated on
+ALMOST_ONE = 1 - 1e-9
 CONTEXT_REACH = 5  # in time constants
 
 
 def sigmoid(x: np.ndarray) -> np.ndarray:
     return 0.5 + 0.5 * np.tanh(x / 2)
+
+
+def log_odds(chances: np.ndarray | float) -> np.ndarray:
+    return 2 * np.arctanh(np.clip(2 * chances - 1, -ALMOST_ONE, ALMOST_ONE))
 
 
 def evidence(raw: np.ndarray, centres: np.ndarray, spreads: np.ndarray) -> np.ndarray:

@@ -2,37 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal, Self
+from typing import Literal
 
 import numpy as np
-from pydantic import BaseModel, model_validator
+from pydantic import BaseModel
 
 from fracas.cues.base import Arrays, Cue
+from fracas.cues.prompts import Prompts
 from fracas.errors import MeasurementsError
 from fracas.model.classifier import BLOCK_ROWS, Classifier
 from fracas.model.fusion import Fusion
+from fracas.model.levels import Thresholds
 from fracas.model.recipe import Recipe
+from fracas.model.severity import Rater
 from fracas.signals.measurements import Measurements
-
-Level = Literal["none", "low", "medium", "high"]
-LEVELS: tuple[Level, ...] = ("none", "low", "medium", "high")
-
-
-class Thresholds(BaseModel):
-    """The lowest score of each level."""
-
-    low: float
-    medium: float
-    high: float
-
-    @model_validator(mode="after")
-    def _check_order(self) -> Self:
-        if not 0 < self.low <= self.medium <= self.high <= 1:
-            raise ValueError("must rise from low to high, within 0..1")
-        return self
-
-    def level(self, score: float) -> Level:
-        return LEVELS[(score >= self.low) + (score >= self.medium) + (score >= self.high)]
 
 
 class DataSource(BaseModel):
@@ -69,6 +52,7 @@ class Model:
     cues: dict[str, TrainedCue]
     fusion: Fusion
     thresholds: Thresholds
+    rater: Rater | None  # None if it gives no severity
     data: list[DataSource] = field(default_factory=list)
     credits: list[str] = field(default_factory=list)
     name: str = "unsaved"  # a stored model has its folder's name
@@ -97,3 +81,11 @@ def cue_inputs(
 def reasons_for(inputs: list[tuple[TrainedCue, list[np.ndarray]]], window: int) -> list[str]:
     present = ((each, rows[window]) for each, rows in inputs if len(rows[window]))
     return [reason for each, rows in present for reason in each.cue.reasons(rows, each.learned)]
+
+
+def severity_inputs(inputs: list[tuple[TrainedCue, list[np.ndarray]]]) -> np.ndarray | None:
+    """(windows, features), NaN where a window has no picture; None if no cue describes severity."""
+    for each, windows in inputs:
+        if isinstance(each.cue, Prompts) and each.cue.severity:
+            return each.cue.describe_severity(windows, each.learned)
+    return None

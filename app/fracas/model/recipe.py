@@ -60,10 +60,18 @@ class FusionRecipe(Section):
     max_dilution: NonNegativeFloat = 1.5
 
 
+class ScenesPerHour(Section):
+    low: NonNegativeFloat = 30
+    medium: NonNegativeFloat = 6
+    high: NonNegativeFloat = 2
+
+
 class LevelsRecipe(Section):
     low_catches: Share = 0.9
     medium_false_alarms: Share = 0.08
     high_precision: Share = 0.9
+    strong_false_scenes: ScenesPerHour = ScenesPerHour()
+    mild_errors: Share = 0.11  # of worse violence, that may be called mild
 
 
 class Recipe(Section):
@@ -83,6 +91,10 @@ class Recipe(Section):
     @property
     def used_signals(self) -> list[Signal]:
         return list(dict.fromkeys(getattr(self.signals, cue.features.signal.name) for cue in self.cues.values()))
+
+    @property
+    def describes_severity(self) -> bool:
+        return any(isinstance(cue.features, Prompts) and cue.features.severity for cue in self.cues.values())
 
     @property
     def fused_columns(self) -> list[int]:

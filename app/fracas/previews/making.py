@@ -7,8 +7,7 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
-
+from fracas.analysis.grades import STRONG
 from fracas.analysis.outline import Outline
 from fracas.analysis.report import Report, Timed
 from fracas.media.excerpts import excerpting
@@ -85,14 +84,14 @@ class PreviewMaker:
 
 
 def _best_first(report: Report, timeline: Timeline) -> list[Span]:
-    outline, (first, last) = Outline.of(report.windows or []), timeline.picture
-    scenes = outline.flagged(report.model.thresholds.low).tolist()
+    outline, (first, last) = Outline.of_report(report), timeline.picture
+    scenes = outline.spans(outline.flagged(report.model.thresholds.low))
     around = merge(Span(start - MARGIN_SECONDS, end + MARGIN_SECONDS) for start, end in scenes)
     unseen = [Span(-math.inf, first), *subtract([Span(first, last)], timeline.shots), Span(last, math.inf)]
     pieces = [piece for span in subtract(around, unseen) for piece in split(span, CLIP_SECONDS)]
 
-    def score(span: Span) -> float:
-        inside = slice(np.searchsorted(outline.ends, span.start, "right"), np.searchsorted(outline.starts, span.end))
-        return outline.scores[inside].max(initial=0)
+    def urgency(span: Span) -> tuple[bool, float]:
+        inside = outline.inside(span)
+        return STRONG in outline.grades[inside], outline.scores[inside].max(initial=0)
 
-    return sorted(pieces, key=score, reverse=True)
+    return sorted(pieces, key=urgency, reverse=True)

@@ -135,6 +135,7 @@ class DecisionRow(Row):
     title_id: Mapped[str] = mapped_column(sa.ForeignKey(TitleRow.id, ondelete="CASCADE"), primary_key=True)
     policy: Mapped[str] = mapped_column(primary_key=True)
     decision: Mapped[Literal["allow", "review", "block"]]
+    uncut: Mapped[Literal["allow", "review", "block"]] = mapped_column(server_default="review")
 
 
 class PoliciesRow(Row):

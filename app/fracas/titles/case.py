@@ -7,10 +7,11 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from fracas.analysis.report import MinLevel
+from fracas.model.levels import Severity
 from fracas.titles.findings import Findings
 from fracas.titles.policies import Strictness
 
-CASE_VERSION = 2  # at start-up, a case of another is worked out again from its title's history
+CASE_VERSION = 3  # at start-up, a case of another is worked out again from its title's history
 Lapse = Literal["another video", "violence marked since", "a later one withdrawn"]
 Unanalysed = Literal["waiting", "failed", "cancelled"]
 
@@ -52,6 +53,7 @@ class Approval(BaseModel):
     by: str | None
     strictness: Strictness  # the policy's, by which it is known if it is renamed
     unseen: list[MinLevel]  # the levels at which the latest video has scenes that the signed one did not
+    new_strong: list[MinLevel]  # those at which a strong scene has been found since
 
 
 class Review(BaseModel):
@@ -67,7 +69,8 @@ class Case(BaseModel):
     video_id: str = ""  # of the latest video, when it was first read
     unanalysed: Unanalysed | None = None  # the latest video, if that analysis is not of it
     unapplied_verdicts: int = 0
-    unapplied_violence: bool = False
+    unapplied_violence: list[Severity | None] = []  # the severities of those that are violent
+    violence_blocks: bool = False  # as it did when the title was signed off
     blocks: list[Block] = []
     allowed: dict[str, Approval] = {}  # by policy
     settled: dict[str, Approval] = {}  # the policies whose doubts a sign-off has ended

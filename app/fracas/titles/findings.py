@@ -10,32 +10,45 @@ from typing import get_args
 import numpy as np
 from pydantic import BaseModel
 
+from fracas.analysis.grades import STRONG, severity_of
 from fracas.analysis.outline import Outline
-from fracas.analysis.report import Gap, MinLevel, Report, Summary
+from fracas.analysis.report import Gap, MaxSeverity, MinLevel, Report, Summary
 from fracas.analysis.ruling import Ruling
-from fracas.analysis.scenes import ruled, summarise
+from fracas.analysis.scenes import main_reasons, main_style, ruled, summarise
 from fracas.exports.skips import skip_spans
 from fracas.media.spans import Span, subtract
-from fracas.model.model import Thresholds
+from fracas.model.levels import Severity, Style, Thresholds
 
 NO_REASON = "other"
 EDGE_SECONDS = 0.25  # by which another encode can move a scene's edges
+MIN_LEVELS: tuple[MinLevel, ...] = get_args(MinLevel)
 
 
 class Tally(BaseModel):
-    """Of what is flagged at one level or above."""
+    """Of what is flagged from one level up and above one severity."""
 
     seconds: float
+    confirmed_seconds: float
+    first_unjudged: float | None  # its time
     longest_scene: float
     by_first_reason: dict[str, float]
     by_any_reason: dict[str, float]
     skips: str  # a digest
 
 
+class Worst(BaseModel):
+    """What has the highest severity from `medium` up."""
+
+    severity: Severity
+    style: Style | None
+    reasons: list[str]
+
+
 class Findings(BaseModel):
     summary: Summary
-    levels: dict[MinLevel, Tally]
-    confirmed_violence: bool
+    worst: Worst | None
+    tallies: dict[MinLevel, dict[MaxSeverity, Tally]]
+    first_unjudged_strong: dict[MinLevel, float | None]
 
     @property
     def hours(self) -> float:
@@ -48,6 +61,7 @@ class Shown:
 
     gaps: list[Span]
     flagged: dict[MinLevel, list[Span]]
+    strong: dict[MinLevel, list[Span]]
 
 
 @dataclass(frozen=True)
@@ -62,50 +76,79 @@ class Analysis:
 
     @classmethod
     def of(cls, report: Report) -> "Analysis":
-        outline, thresholds = Outline.of(report.windows or []), report.model.thresholds
+        outline, thresholds = Outline.of_report(report), report.model.thresholds
         return cls(outline, report.gaps, thresholds, report.video.duration, report.shots[0].index)
+
+    def flagged(self, outline: Outline, level: MinLevel, max_severity: MaxSeverity = "none") -> np.ndarray:
+        return outline.flagged(getattr(self.thresholds, level), max_severity)
+
+    def strong(self, outline: Outline, level: MinLevel) -> np.ndarray:
+        """The pieces that the model calls strong, and that have no verdict."""
+        return self.flagged(outline, level) & (outline.grades == STRONG) & ~outline.has_verdict
 
     @cached_property
     def shown(self) -> Shown:
-        runs = {level: self.outline.flagged(getattr(self.thresholds, level)).tolist() for level in get_args(MinLevel)}
-        flagged = {level: list(map(Span._make, spans)) for level, spans in runs.items()}
-        return Shown([Span(gap.start, gap.end) for gap in self.gaps], flagged)
+        flagged, strong = (
+            {level: self.outline.spans(pick(self.outline, level)) for level in MIN_LEVELS}
+            for pick in (self.flagged, self.strong)
+        )
+        return Shown([Span(gap.start, gap.end) for gap in self.gaps], flagged, strong)
 
     def unseen_levels(self, seen: Shown | None, rulings: Sequence[Ruling]) -> list[MinLevel]:
         """Those at which something is flagged here that was neither judged nor flagged in that other analysis."""
 
         def has_unseen(level: MinLevel) -> bool:
             known = [*(seen.flagged[level] if seen else []), *(each.span for each in rulings)]
-            return any(
-                subtract(self.shown.flagged[level], (Span(a - EDGE_SECONDS, b + EDGE_SECONDS) for a, b in known))
-            )
+            return any(subtract(self.shown.flagged[level], _widened(known)))
 
-        return list(filter(has_unseen, get_args(MinLevel)))
+        return list(filter(has_unseen, MIN_LEVELS))
+
+    def new_strong_levels(self, seen: Shown | None, rulings: Sequence[Ruling]) -> list[MinLevel]:
+        """Those at which an unjudged scene is strong here, and no part of it was in that other analysis."""
+        judged = self.outline.judged(rulings)
+
+        def has_new(level: MinLevel) -> bool:
+            scenes = judged.spans(self.strong(judged, level))
+            return bool({*scenes} & {*subtract(scenes, _widened(seen.strong[level] if seen else []))})
+
+        return list(filter(has_new, MIN_LEVELS))
 
     def summary(self, rulings: Sequence[Ruling]) -> Summary:
         return summarise(self.outline.judged(rulings), self.gaps, self.thresholds)
 
     def findings(self, rulings: Sequence[Ruling] = ()) -> Findings:
         judged, harmless = self.outline.judged(rulings), ruled(rulings, "nonviolent")
+        made: dict[bytes, Tally] = {}  # most titles have the same pieces in several
+
+        def tally(chosen: np.ndarray) -> Tally:
+            if (key := chosen.tobytes()) not in made:
+                made[key] = self._tally(judged, chosen, harmless)
+            return made[key]
+
         return Findings(
             summary=summarise(judged, self.gaps, self.thresholds),
-            levels={level: self._tally(judged, level, harmless) for level in get_args(MinLevel)},
-            confirmed_violence=any(ruling.verdict == "violent" for ruling in rulings),
+            worst=_worst(judged, self.flagged(judged, "medium")),
+            tallies={
+                level: {each: tally(self.flagged(judged, level, each)) for each in get_args(MaxSeverity)}
+                for level in MIN_LEVELS
+            },
+            first_unjudged_strong={level: _first(judged, self.strong(judged, level)) for level in MIN_LEVELS},
         )
 
-    def _tally(self, judged: Outline, level: MinLevel, harmless: list[Span]) -> Tally:
-        threshold = getattr(self.thresholds, level)
-        by_kind = np.bincount(judged.kinds, judged.seconds * (judged.scores >= threshold), len(judged.reasons))
+    def _tally(self, judged: Outline, chosen: np.ndarray, harmless: list[Span]) -> Tally:
+        by_kind = np.bincount(judged.kinds, judged.seconds * chosen, len(judged.reasons))
         first: dict[str, float] = defaultdict(float)
         among: dict[str, float] = defaultdict(float)
         for reasons, seconds in zip(judged.reasons, by_kind.tolist(), strict=True):
             first[reasons[0] if reasons else NO_REASON] += seconds
             for reason in reasons:
                 among[reason] += seconds
-        scenes = list(map(Span._make, judged.flagged(threshold).tolist()))
+        scenes = judged.spans(chosen)
         skips = skip_spans(scenes, [Span(gap.start, gap.end) for gap in self.gaps], harmless, self.duration)
         return Tally(
             seconds=round(by_kind.sum(), 3),
+            confirmed_seconds=round(judged.seconds @ (chosen & judged.has_verdict), 3),
+            first_unjudged=_first(judged, chosen & ~judged.has_verdict),
             longest_scene=round(max((scene.seconds for scene in scenes), default=0), 3),
             by_first_reason=_most_first(first),
             by_any_reason=_most_first(among),
@@ -113,6 +156,22 @@ class Analysis:
                 np.fromiter((time for skip in skips for time in skip), float).round(3).data
             ).hexdigest()[:16],
         )
+
+
+def _worst(outline: Outline, flagged: np.ndarray) -> Worst | None:
+    grade = outline.grades[flagged].max(initial=0)
+    if not (severity := severity_of(grade)):
+        return None
+    pieces = flagged & (outline.grades == grade)
+    return Worst(severity=severity, style=main_style(outline, pieces), reasons=main_reasons(outline, pieces))
+
+
+def _first(outline: Outline, chosen: np.ndarray) -> float | None:
+    return outline.starts[chosen.argmax()].item() if chosen.any() else None
+
+
+def _widened(spans: list[Span]) -> list[Span]:
+    return [Span(start - EDGE_SECONDS, end + EDGE_SECONDS) for start, end in spans]
 
 
 def _most_first(seconds: dict[str, float]) -> dict[str, float]:

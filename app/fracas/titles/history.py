@@ -74,6 +74,8 @@ class SignOff(Act):
     note: str | None = None
     analysed: bool  # whether there was an analysis to see
     policies: Annotated[dict[str, Strictness], Hidden] = field(default_factory=dict)  # those of that time
+    # Before there was `uncut`, a violent verdict blocked the strictest policy, so its reviewer meant no allow.
+    violence_blocks: Annotated[bool, Hidden] = False
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from fracas.analysis.report import Verdict
 from fracas.analysis.ruling import Ruling
 from fracas.storage.tables import EventRow, JobRow, TitleRow
 from fracas.titles.reports import job_of
@@ -53,12 +52,12 @@ def judged_videos(session: Session, title: TitleRow, job_id: str | None = None) 
     return [video for video in videos if video.rulings]
 
 
-def label_rows(videos: list[JudgedVideo]) -> list[tuple[str, float, float, Verdict]]:
+def label_rows(videos: list[JudgedVideo]) -> list[tuple[str, Ruling]]:
     """Different videos under one name each get their job's id as a folder. A path stays with its latest video."""
     by_file: dict[str, dict[str, list[JudgedVideo]]] = defaultdict(lambda: defaultdict(list))
     for video in sorted(videos, key=lambda video: video.job.position if video.job else 0):
         by_file[video.file][(video.job and video.job.picture_digest) or video.video_id].append(video)
-    rows: list[tuple[str, float, float, Verdict]] = []
+    rows: list[tuple[str, Ruling]] = []
     for file, pictures in by_file.items():
         newest = max((video.job.position for copies in pictures.values() for video in copies if video.job), default=0)
         for copies in pictures.values():
@@ -67,5 +66,5 @@ def label_rows(videos: list[JudgedVideo]) -> list[tuple[str, float, float, Verdi
             plain = not last.replaced and (len(pictures) == 1 or has_the_path)
             name = file if plain else f"{job.id}/{job.name}" if job else f"{last.video_id}/{file}"
             given = sorted((each for video in copies for each in video.rulings), key=lambda each: each.at)
-            rows += [(name, each.start, each.end, each.verdict) for each in overlay(given) if each.verdict]
-    return sorted(rows)
+            rows += [(name, each) for each in overlay(given)]
+    return sorted(rows, key=lambda row: (row[0], row[1].span))

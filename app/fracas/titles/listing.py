@@ -35,8 +35,9 @@ class TitleFilter(BaseModel):
     reference: Text | None = None
     q: Text | None = Field(None, description="Words in a name or reference, in any case and with any accents.")
     status: Status | None = None
-    policy: Text | None = Field(None, description="The policy that `decision` is about. Default: any.")
+    policy: Text | None = Field(None, description="The policy that `decision` and `uncut` are about. Default: any.")
     decision: Outcome | None = None
+    uncut: Outcome | None = None
     reviewed: bool | None = Field(None, description="Whether a sign-off holds.")
     model_version: Text | None = None
     sort: Sort = Field("newest", description="`attention` puts those that wait for a person first.")
@@ -89,9 +90,12 @@ def _conditions(session: Session, asked: TitleFilter) -> list[sa.ColumnElement[b
     conditions += [TitleRow.search_text.contains(word, autoescape=True) for word in search_words(asked.q or "")]
     if asked.policy is not None:
         policy_named(policies_in_force(session)[1], asked.policy)
-        if not asked.decision:
-            raise InvalidRequestError("policy: give `decision` with it, as in policy=under-7&decision=review.")
-    if asked.decision:
-        decided = sa.exists().where(DecisionRow.title_id == TitleRow.id, DecisionRow.decision == asked.decision)
-        conditions.append(decided.where(DecisionRow.policy == asked.policy) if asked.policy else decided)
+        if not asked.decision and not asked.uncut:
+            raise InvalidRequestError(
+                "policy: give `decision` or `uncut` with it, as in policy=under-7&decision=review."
+            )
+    if asked.decision or asked.uncut:
+        given = {DecisionRow.policy: asked.policy, DecisionRow.decision: asked.decision, DecisionRow.uncut: asked.uncut}
+        fits = (column == value for column, value in given.items() if value)
+        conditions.append(sa.exists().where(DecisionRow.title_id == TitleRow.id, *fits))
     return conditions

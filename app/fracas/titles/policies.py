@@ -1,33 +1,45 @@
-"""Policies: how much flagged time each profile allows, and how much it blocks."""
+"""Policies: what is unsuitable for each profile, how much of it is allowed, and what needs a person."""
 
 import tomllib
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
 
-from fracas.analysis.report import MinLevel
+from fracas.analysis.grades import GRADES
+from fracas.analysis.report import MaxSeverity, MinLevel
 from fracas.cues.prompts import Reason
 from fracas.errors import InvalidRequestError, SettingsError, describe_invalid
-from fracas.model.model import LEVELS
+from fracas.model.levels import LEVELS
 from fracas.settings import Settings
 
 SHIPPED = Path(__file__).with_name("policies.toml")
 Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
-Strictness = tuple[int, float]  # the lower, the stricter
+Strictness = tuple[int, int, float]  # the lower, the stricter
 AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 
 
 class Limits(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
+    level: Annotated[MinLevel, AnyCase] | None = Field(None, description="Count from this, if above the policy's.")
     seconds_per_hour: Seconds
     reasons: dict[Annotated[Reason, AnyCase], Seconds] = Field({}, description="Seconds per hour for each.")
     longest_scene: Seconds | None = None
 
 
+class ReviewLevels(BaseModel):
+    """From these, one scene without a verdict sends the title to review."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+    strong: Annotated[MinLevel | Literal["never"], AnyCase] = "medium"
+    unsuitable: Annotated[MinLevel | Literal["never"], AnyCase] = "high"
+
+
 class Policy(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
     level: Annotated[MinLevel, AnyCase] = Field(description="The lowest that is counted, and skipped.")
+    max_severity: Annotated[MaxSeverity, AnyCase] = Field("none", description="The worst that the profile may see.")
+    review: ReviewLevels = ReviewLevels()
     allow: Limits = Field(description="A title within all of these is allowed.")
     block: Limits = Field(description="A title beyond any of these is blocked.")
 
@@ -37,13 +49,18 @@ class Policy(BaseModel):
             (getattr(self.allow, name), getattr(self.block, name)) for name in ("seconds_per_hour", "longest_scene")
         ]
         pairs += [(limit, self.block.reasons.get(reason)) for reason, limit in self.allow.reasons.items()]
-        if any(allow is not None and block is not None and allow > block for allow, block in pairs):
+        same_level = self.at_least(self.allow.level) == self.at_least(self.block.level)
+        if same_level and any(allow is not None and block is not None and allow > block for allow, block in pairs):
             raise ValueError("a limit under allow must not be above the same one under block")
         return self
 
     @property
     def strictness(self) -> Strictness:
-        return LEVELS.index(self.level), self.allow.seconds_per_hour
+        return GRADES[self.max_severity], LEVELS.index(self.level), self.allow.seconds_per_hour
+
+    def at_least(self, level: MinLevel | None) -> MinLevel:
+        """Nothing below the policy's own level is unsuitable."""
+        return max(self.level, level or self.level, key=LEVELS.index)
 
 
 Policies = dict[str, Policy]

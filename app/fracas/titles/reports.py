@@ -46,7 +46,8 @@ def load_report(session: Session, job_id: str) -> Report:
 def load_analysis(session: Session, job: JobRow) -> Analysis:
     """Kept by the time too, since a transaction that was rolled back may have read another attempt's."""
     brief = _Brief.model_validate_json(_text(session, job.id))
-    return Analysis(Outline.of(brief.windows), brief.gaps, brief.model.thresholds, brief.video.duration, brief.top_shot)
+    outline = Outline.of(brief.windows, rates_severity=brief.model.rates_severity)
+    return Analysis(outline, brief.gaps, brief.model.thresholds, brief.video.duration, brief.top_shot)
 
 
 def _text(session: Session, job_id: str) -> bytes:

@@ -169,7 +169,9 @@ def _check_seen(state: TitleState, given: Ruling, seen: Seen) -> None:
     unknown: list[Ruling] = []
     if seen.verdicts is not None:
         there = within(state.verdicts.standing(given.video_id), given.span)
-        unknown += [each for each in there if any(subtract([each.span], ruled(seen.verdicts, each.verdict)))]
+        for each in there:
+            known = [other for other in seen.verdicts if other.severity in (None, each.severity)]
+            unknown += [each] if any(subtract([each.span], ruled(known, each.verdict))) else []
     if seen.revision is not None:  # one that the reviewer's own have covered since counts too
         others = [
             each for each in state.verdicts.given if each.revision > seen.revision and each.id not in seen.own_ids
@@ -183,6 +185,8 @@ def _check_seen(state: TitleState, given: Ruling, seen: Seen) -> None:
         if each.verdict != given.verdict:
             word = "violent" if each.verdict == "violent" else "harmless"
             raise ConflictError(f"Part of this has been marked {word} meanwhile, by {each.by}.")
+        if each.verdict == "violent" and each.severity != given.severity:
+            raise ConflictError(f"Part of this has been marked {each.severity or 'violent'} meanwhile, by {each.by}.")
 
 
 def _check_order(state: TitleState, signed: SignOff) -> None:

@@ -18,6 +18,7 @@ class SignOffs:
         self._withdrawn = {each.revision: each for each in undone.values() if isinstance(each, SignOff)}
         self.standing = [each for each in given if each.revision not in self._withdrawn]
         self._of_latest, self._unseen = cache(self._is_of_latest), cache(self._find_unseen)
+        self._new_strong = cache(self._find_new_strong)
         violent = [each for each in verdicts.applied() if each.verdict == "violent"]
         self._last_marked = max((each.revision for each in violent), default=0)
         self._uncovered = [  # violence that a verdict hid from one revision until it was undone at another
@@ -109,7 +110,12 @@ class SignOffs:
 
     def _approve(self, signed: dict[str, SignOff]) -> dict[str, Approval]:
         return {
-            name: Approval(by=each.by, strictness=each.policies[name], unseen=self._unseen(each.video_id))
+            name: Approval(
+                by=each.by,
+                strictness=each.policies[name],
+                unseen=self._unseen(each.video_id),
+                new_strong=self._new_strong(each.job_id),
+            )
             for name, each in signed.items()
         }
 
@@ -137,6 +143,14 @@ class SignOffs:
         own = filter(sounds_the_same, reversed(self._analyses()))
         seen = next(filter(None, map(videos.shown, own)), None)
         return videos.analysis_of(latest.job_id).unseen_levels(seen, self._verdicts.applied())
+
+    def _find_new_strong(self, job_id: str | None) -> list[MinLevel]:
+        """The levels at which a later analysis has strong scenes that the signed job's did not."""
+        videos, latest = self._videos, self._videos.latest
+        if latest.status != "succeeded" or latest.job_id == job_id:
+            return []
+        seen = next((videos.shown(run) for run in self._analyses() if run.job_id == job_id), None)
+        return videos.analysis_of(latest.job_id).new_strong_levels(seen, self._verdicts.applied())
 
     def _analyses(self) -> list[JobRun]:
         return [run for run in self._videos.runs if run.status == "succeeded"]

@@ -128,19 +128,23 @@ class TitleStore:
     def _decide(self, session: Session, title: TitleRow, case: Case, latest: JobRow) -> Title:
         title.policies_revision, policies = policies_in_force(session)
         decisions = decide(case, policies)
-        outcomes = {name: each.decision for name, each in decisions.items()}
-        if outcomes != {name: each["decision"] for name, each in title.decisions.items()}:
+        outcomes = {name: (each.decision, each.uncut) for name, each in decisions.items()}
+        if outcomes != {name: (each["decision"], each["uncut"]) for name, each in title.decisions.items()}:
             session.execute(sa.delete(DecisionRow).where(DecisionRow.title_id == title.id))
-            rows = [{"title_id": title.id, "policy": name, "decision": each} for name, each in outcomes.items()]
+            rows = [
+                {"title_id": title.id, "policy": name, "decision": decision, "uncut": uncut}
+                for name, (decision, uncut) in outcomes.items()
+            ]
             session.execute(sa.insert(DecisionRow), rows)
             add_event(session, title, Decided(job_id=title.analysis_job_id, decisions=decisions))
         before, title.decisions = title.decisions, {name: each.model_dump() for name, each in decisions.items()}
         title.search_text = searchable(f"{title.name}\n{title.reference or ''}")
-        title.needs_review = "review" in outcomes.values() and case.unanalysed != "waiting"
+        title.needs_review = case.unanalysed != "waiting" and any(
+            each.decision == "review" for each in decisions.values()
+        )
 
         digest = _digest(case, decisions, policies)
-        # A title has none when it is new, or after an upgrade that changes what goes into it.
-        changed = digest != title.digest if title.digest else title.decisions != before
+        changed = not title.digest or not digest.startswith(title.digest)
         if changed:
             title.updated_at = max(time.time(), title.updated_at + MIN_STEP_SECONDS)
         title.digest = digest
@@ -153,11 +157,18 @@ class TitleStore:
 
 
 def _digest(case: Case, decisions: dict[str, Decision], policies: Policies) -> str:
-    """Of what `title.updated` tells of, each by name, so that a new field in the case is no news."""
+    """Of what `title.updated` tells of, each by name, so that a new field in the case is no news.
+
+    The first half is of what players act on. An upgrade that changes how the rest is worded keeps only that.
+    """
     findings, review = case.findings, case.review
-    told = [
-        findings and [findings.summary, advise(findings), [tally.skips for tally in findings.levels.values()]],
-        review and [review.by, review.at, case.lapse],
-        [case.unanalysed, case.unapplied_verdicts, decisions, [each.level for each in policies.values()]],
+    served = [
+        [name, decisions[name].decision, findings and findings.tallies[each.level][each.max_severity].skips]
+        for name, each in policies.items()
     ]
-    return hashlib.sha256(to_json(told)).hexdigest()
+    told = [
+        findings and [findings.summary, advise(findings), [each["none"].skips for each in findings.tallies.values()]],
+        review and [review.by, review.at, case.lapse],
+        [case.unanalysed, case.unapplied_verdicts, decisions],
+    ]
+    return "".join(hashlib.sha256(to_json(part)).hexdigest()[:32] for part in (sorted(served), told))

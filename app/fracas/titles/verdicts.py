@@ -45,10 +45,15 @@ class Verdicts:
             if ruling.video_id == video_id or not (found := self._differences_in(ruling, video_id)):
                 yield ruling
                 continue
-            flashless = subtract([ruling.span], _without_flashes(found))
-            if ruling.verdict == "nonviolent":  # in a flash it clears nothing, but still undoes earlier verdicts
-                yield from map(replace(ruling, verdict=None).over, flashless)
-            yield from map(ruling.over, subtract([ruling.span], found) if ruling.verdict == "nonviolent" else flashless)
+            # In a flash it clears nothing and plays nothing down, but still undoes earlier verdicts.
+            cautious = replace(
+                ruling,
+                verdict="violent" if ruling.verdict == "violent" else None,
+                severity="strong" if ruling.severity == "strong" else None,
+            )
+            yield from map(cautious.over, subtract([ruling.span], _without_flashes(found)))
+            if cautious != ruling:
+                yield from map(ruling.over, subtract([ruling.span], found))
 
     def _differences_in(self, ruling: Ruling, video_id: str) -> list[Span]:
         found = self._videos.differences(ruling.video_id, video_id)

@@ -1,13 +1,14 @@
-"""Refitting a model's fusion and thresholds to a few of the user's own labels."""
+"""Refitting a model's fusion, thresholds and severity to a few of the user's own labels."""
 
 from dataclasses import dataclass, replace
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from fracas.errors import TrainingError
 from fracas.model.model import Model
 from fracas.settings import Settings
-from fracas.training.calibration import calibrate
+from fracas.training.calibration import recalibrated
 from fracas.training.feature_cache import cached_measurements
 from fracas.training.folds import label_folds
 from fracas.training.labels import LabelSet
@@ -44,8 +45,7 @@ def adapt(base: Model, sets: list[LabelSet], settings: Settings, progress: Progr
         recordings = record(labels, measured, base.cues, base.recipe)
 
     def fitted_to(some: list[Recording]) -> Model:
-        fusion, thresholds = calibrate(some, base.recipe, base)
-        return replace(base, fusion=fusion, thresholds=thresholds)
+        return recalibrated(base, some, from_itself=True)
 
     data = base.data + [describe_source(each, "calibration") for each in sets]
     model = replace(fitted_to(recordings), data=data)
@@ -63,7 +63,8 @@ def _conclude(before: list[Outcome], after: list[Outcome]) -> str:
     def gains(picks: list[int]) -> dict[str, float]:
         old, new = (measure([side[index] for index in picks]) for side in (before, after))
         old_lead, new_lead = (each["medium.caught"] - each["medium.false_alarms"] for each in (old, new))
-        return {"ranking": new["auc"] - old["auc"], "medium level": new_lead - old_lead}
+        severity = new.get("severity.right", np.nan) - old.get("severity.right", np.nan)
+        return {"ranking": new["auc"] - old["auc"], "medium level": new_lead - old_lead, "severity": severity}
 
     groups = [outcome.group for outcome in before]
     changes = bootstrap(groups, gains)

@@ -1,27 +1,52 @@
-"""Fitting fusion and thresholds to cue scores on video that the cues were not trained on."""
+"""Fitting fusion, thresholds and severity to cue scores on video that the cues were not trained on."""
 
 from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import minimize
 from sklearn.metrics import precision_recall_curve
 
 from fracas.errors import TrainingError
 from fracas.model.classifier import Classifier
-from fracas.model.fusion import Fusion, evidence, fusion_inputs, sigmoid, with_context
-from fracas.model.model import Model, Thresholds
+from fracas.model.fusion import Fusion, evidence, fusion_inputs, with_context
+from fracas.model.levels import Thresholds
+from fracas.model.model import Model
 from fracas.model.recipe import Recipe
+from fracas.model.severity import Rater
 from fracas.training.classifiers import choose_parameters, fit_classifier
+from fracas.training.logistic import fit_logistic
 from fracas.training.recordings import Recording, holding
+from fracas.training.severity import adapt_rater, fit_rater
 
 WHOLE_FILE_WEIGHT = 0.5  # a label on a whole file says less about each of its seconds than a timed one
+ENOUGH_TIMED_SECONDS = 120  # of violence
 SHRINKAGE = 0.002
 USUAL_SHARE = 0.3  # of violence, for which the pulls here are set
 BASE_MODEL_WORTH = 30  # in labelled spans: how firmly `adapt` holds on to the model it starts from
 
 
-def calibrate(recordings: list[Recording], recipe: Recipe, base: Model | None = None) -> tuple[Fusion, Thresholds]:
+def calibrate(
+    recordings: list[Recording], recipe: Recipe, base: Model | None = None
+) -> tuple[Fusion, Thresholds, Rater | None]:
     """With `base`, few labels move that model a little and many move it far."""
+    fusion, thresholds = _fit_fusion(_for_fusion(recordings), recipe, base)
+    scores = [fusion.scores(each.raw, each.windows, recipe) for each in recordings]
+    if base:
+        return fusion, thresholds, base.rater and adapt_rater(base.rater, recordings, scores, recipe)
+    return fusion, thresholds, fit_rater(recordings, scores, thresholds, recipe)
+
+
+def recalibrated(model: Model, recordings: list[Recording], *, from_itself: bool = False) -> Model:
+    fusion, thresholds, rater = calibrate(recordings, model.recipe, model if from_itself else None)
+    return replace(model, fusion=fusion, thresholds=thresholds, rater=rater)
+
+
+def _for_fusion(recordings: list[Recording]) -> list[Recording]:
+    """A file that is called violent as a whole also has harmless seconds, which would weaken the surest cues."""
+    timed = sum(span.seconds for each in recordings if not each.whole_file for span in each.spans(True))
+    return [each for each in recordings if timed < ENOUGH_TIMED_SECONDS or not (each.whole_file and each.spans(True))]
+
+
+def _fit_fusion(recordings: list[Recording], recipe: Recipe, base: Model | None) -> tuple[Fusion, Thresholds]:
     picks = [holding(each.windows, each.seconds[0]) for each in recordings]
     violent = np.concatenate([each.seconds[1] for each in recordings])
     if violent.all() or not violent.any():
@@ -48,8 +73,8 @@ def calibrate(recordings: list[Recording], recipe: Recipe, base: Model | None = 
         if base:
             start = np.append(base.fusion.combiner.vectors[0], base.fusion.combiner.biases)
             pull += 0.05 * BASE_MODEL_WORTH / spans
-        *slopes, bias = _fit_logistic(
-            inputs, violent, weights, recipe.fusion.min_weight, start, pull, recipe.fusion.evenness
+        *slopes, bias = fit_logistic(
+            inputs, violent, weights, start, pull, min_slope=recipe.fusion.min_weight, evenness=recipe.fusion.evenness
         )
         combiner = Classifier.linear(np.array(slopes), bias)
     fusion = Fusion(centres, spreads, combiner)
@@ -83,32 +108,13 @@ def _scales(raw: np.ndarray, violent: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return centres, spreads
 
 
-def _fit_logistic(
-    x: np.ndarray,
-    y: np.ndarray,
-    weights: np.ndarray,
-    min_slope: float,
-    start: np.ndarray,
-    pull: np.ndarray,
-    evenness: float = 0.0,
-) -> np.ndarray:
-    """Slopes of at least `min_slope` and then the bias, each drawn towards `start` as strongly as `pull` says."""
-    x = np.column_stack([x, np.ones(len(x))])
-
-    def loss(fit: np.ndarray) -> tuple[float, np.ndarray]:
-        odds, away = x @ fit, fit - start
-        uneven = np.append(fit[:-1] - fit[:-1].mean(), 0)
-        value = weights @ (np.logaddexp(0, odds) - y * odds) + pull @ away**2 + evenness * uneven @ uneven
-        return value, x.T @ (weights * (sigmoid(odds) - y)) + 2 * (pull * away + evenness * uneven)
-
-    return minimize(loss, start, jac=True, bounds=[(min_slope, None)] * (x.shape[1] - 1) + [(None, None)]).x
-
-
 def _fit_svm(x: np.ndarray, y: np.ndarray, weights: np.ndarray, groups: np.ndarray, recipe: Recipe) -> Classifier:
     """An SVM whose output is scaled to log-odds (Platt's method)."""
     settings = recipe.fusion.classifier
     svm = fit_classifier(x, y, settings, choose_parameters(x, y, groups, settings, recipe.seed), recipe.seed)
-    slope, bias = _fit_logistic(svm.decide(x)[:, None], y, weights, 0.01, np.zeros(2), np.array([SHRINKAGE, 0]))
+    slope, bias = fit_logistic(
+        svm.decide(x)[:, None], y, weights, np.zeros(2), np.array([SHRINKAGE, 0]), min_slope=0.01
+    )
     return replace(svm, weights=svm.weights * slope, biases=svm.biases * slope + bias)
 
 

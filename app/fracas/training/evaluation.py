@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from fracas.errors import TrainingError
 from fracas.model.model import Model
 from fracas.settings import Settings
-from fracas.training.calibration import calibrate
+from fracas.training.calibration import recalibrated
 from fracas.training.feature_cache import cached_measurements
 from fracas.training.folds import label_folds
 from fracas.training.labels import Label, LabelSet
@@ -75,8 +75,7 @@ def evaluate(
     def without(fold: str) -> Model:
         if refit == "fusion":
             others = [each for part in recordings for each in part if folds[each.group] != fold]
-            fusion, thresholds = calibrate(others, recipe)
-            return replace(model, fusion=fusion, thresholds=thresholds)
+            return recalibrated(model, others)
         # Cues that were kept to sound files have seen none of these videos, so they stay.
         seen = {source.digest for source in model.data if source.role == "both"} & {each.digest for each in sets}
         keep = {name: cue for name, cue in model.cues.items() if recipe.cues[name].prefer_sound_files and not seen}

@@ -14,6 +14,7 @@ from fracas.analysis.scenes import find_scenes
 from fracas.media.spans import Span, subtract
 from fracas.model.model import Model
 from fracas.training import metrics
+from fracas.training.by_severity import Shares, judge_severity, measure_severity
 from fracas.training.by_window import WindowOutcome, judge_windows, measure_windows
 from fracas.training.examples import label_of_each
 from fracas.training.recordings import Recording, holding
@@ -32,6 +33,7 @@ class Outcome:
     seconds: np.ndarray  # (non-violent or violent, all or flagged at each level)
     ranking: dict[str, float]  # per-film figures; empty unless the film has timed violence
     windows: WindowOutcome
+    severity: Shares
 
 
 @dataclass(frozen=True)
@@ -45,23 +47,28 @@ def _spans(items: Sequence[Timed]) -> list[Span]:
     return [Span(item.start, item.end) for item in items]
 
 
+def report_on(model: Model, recording: Recording) -> Report:
+    reasons = recording.reasons or (lambda _: [])
+    return build_report(model, "", recording.timeline, recording.raw, reasons, recording.pictures)
+
+
 def judge(model: Model, recording: Recording) -> Outcome:
-    report = build_report(model, "", recording.timeline, recording.raw, recording.reasons or (lambda _: []))
-    windows = judge_windows(report, recording)
+    report = report_on(model, recording)
+    windows, severity = judge_windows(report, recording), judge_severity(report, recording)
     shots = sorted(report.shots, key=lambda shot: shot.index)
     per_shot = {FUSED: np.array([shot.score for shot in shots])}
     per_shot |= {cue: np.array([shot.cues[cue] for shot in shots], float) for cue in model.cues}
     times, violent = recording.seconds
-    outline, flagged = Outline.of(report.windows or []), [np.ones(len(times), bool)]
+    outline, flagged = Outline.of_report(report), [np.ones(len(times), bool)]
     for level in FLAG_LEVELS:
-        flagged.append(holding(outline.flagged(getattr(model.thresholds, level)), times) >= 0)
+        flagged.append(holding(outline.spans(outline.flagged(getattr(model.thresholds, level))), times) >= 0)
     seconds = np.array([[(flags & (violent == kind)).sum() for flags in flagged] for kind in (False, True)])
     if recording.whole_file:
         scores = {name: np.fmax.reduce(values, keepdims=True) for name, values in per_shot.items()}
-        return Outcome(recording.group, np.array([recording.labels[0].violent]), scores, seconds, {}, windows)
+        return Outcome(recording.group, np.array([recording.labels[0].violent]), scores, seconds, {}, windows, severity)
     holder = holding(_spans(shots), times)
     scores = {name: values[holder] for name, values in per_shot.items()}
-    return Outcome(recording.group, violent, scores, seconds, _ranking_figures(report, recording), windows)
+    return Outcome(recording.group, violent, scores, seconds, _ranking_figures(report, recording), windows, severity)
 
 
 def _ranking_figures(report: Report, recording: Recording) -> dict[str, float]:
@@ -76,7 +83,7 @@ def _ranking_figures(report: Report, recording: Recording) -> dict[str, float]:
             figures[f"precision@{k}"] = metrics.precision_at(ranked, k)
             figures[f"rp@{k}"] = metrics.r_precision(ranked, k)
     if truths := recording.spans(True):
-        scenes = find_scenes(Outline.of(report.windows or []), report.model.thresholds, "low")
+        scenes = find_scenes(Outline.of_report(report), report.model.thresholds, "low")
         segments = _spans(sorted(scenes, key=lambda scene: -scene.score))
         labelled = truths + recording.spans(False)
         judged = [
@@ -105,7 +112,7 @@ def measure_briefly(outcomes: list[Outcome]) -> dict[str, float]:
         figures[f"{level}.false_alarms"] = metrics.share(harmless[column], harmless[0])
         flagged = violent[column] + harmless[column] if violent[0] and harmless[0] else 0
         figures[f"{level}.precision"] = metrics.share(violent[column], flagged)
-    return figures
+    return figures | measure_severity([outcome.severity for outcome in outcomes])
 
 
 def measure(outcomes: list[Outcome]) -> dict[str, float]:

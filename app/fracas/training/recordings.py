@@ -12,10 +12,10 @@ import numpy as np
 from fracas.analysis.outline import holders
 from fracas.media.spans import Span, merge, subtract
 from fracas.media.timeline import Timeline
-from fracas.model.model import TrainedCue, cue_inputs, reasons_for
+from fracas.model.model import TrainedCue, cue_inputs, reasons_for, severity_inputs
 from fracas.model.recipe import Recipe
 from fracas.signals.measurements import Measurements
-from fracas.training.examples import by_file
+from fracas.training.examples import by_file, label_of_each
 from fracas.training.labels import Label
 
 
@@ -34,6 +34,7 @@ class Recording:
     windows: list[Span]
     raw: np.ndarray  # (windows, cues)
     reasons: Callable[[int], list[str]] | None = None  # of a window, if the model gives any
+    pictures: np.ndarray | None = None  # (windows, features) if it describes severity
 
     @property
     def group(self) -> str:
@@ -53,6 +54,22 @@ class Recording:
         times = np.concatenate([np.empty(0), *(_middles(span, self.timeline.duration, seconds) for span in spans)])
         windows = holding(self.windows, times)
         return np.bincount(windows[windows >= 0], minlength=len(self.windows))
+
+    @cached_property
+    def labelled_windows(self) -> dict[Label, np.ndarray]:
+        """The indices of the windows that each label covers most of."""
+        windows = defaultdict(list)
+        for index, label in enumerate(label_of_each(self.windows, self.labels)):
+            if label:
+                windows[label].append(index)
+        return {label: np.array(indices) for label, indices in windows.items()}
+
+    @property
+    def harmless_windows(self) -> np.ndarray:
+        harmless = np.zeros(len(self.windows), bool)
+        for label, windows in self.labelled_windows.items():
+            harmless[windows] = not label.violent
+        return harmless
 
     def seconds_in_gaps(self, violent: bool) -> float:
         """Labelled time that has no window, because its picture was lost."""
@@ -90,5 +107,6 @@ def record(
         groups = defaultdict(list)
         for label in own:
             groups[label.group].append(label)
-        recordings += [Recording(rows, timeline, windows, raw, reasons) for rows in groups.values()]
+        pictures = severity_inputs(inputs)
+        recordings += [Recording(rows, timeline, windows, raw, reasons, pictures) for rows in groups.values()]
     return recordings

@@ -24,6 +24,7 @@ from fracas.training.labels import Label, LabelSet
 from fracas.training.pictures import sample_pictures
 from fracas.training.progress import Progress, silent
 from fracas.training.recordings import record
+from fracas.training.severity import MIN_LABELS
 
 MAX_EXAMPLES = 60_000  # several times what the SVMs use after undersampling
 
@@ -48,6 +49,10 @@ def train(
         label_folds(labels, recipe.seed)  # too few groups should fail before the long work
     measured = cached_measurements((row.path for row in labels + held_out), recipe.used_signals, settings, progress)
     model = fit(labels, held_out, measured, recipe, settings, progress)
+    if recipe.describes_severity and not model.rater:
+        log.info(
+            "The model gives no severity: that needs %d labels each of strong, mild and worse than mild.", MIN_LABELS
+        )
     data = [describe_source(each, "cues" if held_out else "both") for each in sets]
     return replace(model, data=data + [describe_source(each, "calibration") for each in calibration])
 

@@ -32,6 +32,7 @@ async def list_models(service: Running) -> ModelList:
                 name=name,
                 version=model.version,
                 thresholds=model.thresholds,
+                rates_severity=bool(model.rater),
                 default=name == service.default_model,
                 cues=list(model.cues),
             )

@@ -1,9 +1,10 @@
 """Scenes to review, verdicts, sign-offs, the history, and verdicts as labels."""
 
-from typing import Annotated
+from functools import cache, partial
+from typing import Annotated, Self
 
 from fastapi import APIRouter, Depends, Path, Query, Response
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
 from fracas.analysis.report import MinLevel, Shot, Verdict
 from fracas.analysis.ruling import Ruling
@@ -16,10 +17,12 @@ from fracas.api.service import Running
 from fracas.errors import InvalidRequestError, NotFoundError
 from fracas.exports.tables import labels_csv
 from fracas.jobs.queries import get_job, job_report
+from fracas.model.levels import Severity
 from fracas.storage.tables import Text, TitleRow
 from fracas.titles import labels
 from fracas.titles.history import Choice, Event
 from fracas.titles.history_store import page_of_events
+from fracas.titles.policy_store import policies_in_force
 from fracas.titles.reviews import Reviews, Seen
 from fracas.titles.scenes import ReviewScene, review_scenes
 from fracas.titles.store import existing, stored_state, stored_title
@@ -43,7 +46,17 @@ Reviewing = Annotated[Reviews, Depends(_reviews)]
 
 class VerdictBody(Body):
     verdict: Verdict | None = Field(description="null withdraws what stands there.")
+    severity: Severity | None = Field(None, description="Of violence. Default: the model's, and at least moderate.")
     note: Note | None = None
+
+    @model_validator(mode="after")
+    def _check_severity(self) -> Self:
+        if self.severity and self.verdict != "violent":
+            raise ValueError("only a violent verdict has a severity")
+        return self
+
+    def ruling(self, start: float, end: float, job_id: str | None = None, id: str | None = None) -> Ruling:
+        return Ruling(start, end, self.verdict, job_id=job_id, note=self.note or None, id=id, severity=self.severity)
 
 
 class RangeVerdict(VerdictBody):
@@ -86,6 +99,8 @@ class VerdictList(BaseModel):
 class SceneList(BaseModel):
     job_id: str = Field(description="Of the analysis in force.")
     scenes: list[ReviewScene]
+    deciding: int = Field(description="How many scenes from `low` up can still change a `decision`.")
+    deciding_uncut: int = Field(description="How many others can change an `uncut`.")
 
 
 class HistoryPage(BaseModel):
@@ -99,14 +114,21 @@ def list_scenes(service: Running, title_id: TitleId, min_level: MinLevel = "medi
     with service.storage.database.reading() as session:
         state = stored_state(session, title_id)
         analysis = state.videos.analysis_of(job_id := state.videos.analysis().job_id)
-    return SceneList(job_id=job_id, scenes=review_scenes(analysis, state.verdicts.applied(), min_level))
+        policies = policies_in_force(session)[1]
+        scenes_from = cache(partial(review_scenes, analysis, state.verdicts.applied(), state.case(), policies))
+    return SceneList(
+        job_id=job_id,
+        scenes=scenes_from(min_level),
+        deciding=sum(bool(each.decides) for each in scenes_from("low")),
+        deciding_uncut=sum(bool(each.decides_uncut) and not each.decides for each in scenes_from("low")),
+    )
 
 
 @router.post("/v1/titles/{id}/verdicts")
 def post_verdict(reviews: Reviewing, body: RangeVerdictBody) -> Title:
     """Override the model over a range. The latest verdict stands where they overlap."""
-    seen = None if body.seen is None else [Ruling(each.start, each.end, each.verdict) for each in body.seen]
-    ruling = Ruling(body.start, body.end, body.verdict, job_id=body.job_id, note=body.note or None, id=body.id)
+    seen = None if body.seen is None else [each.ruling(each.start, each.end) for each in body.seen]
+    ruling = body.ruling(body.start, body.end, body.job_id, body.id)
     return reviews.give_verdict(ruling, Seen(seen, body.revision, set(body.after)))
 
 
@@ -174,7 +196,7 @@ def put_verdict(service: Running, job_id: JobId, index: int, body: VerdictBody, 
     shot = next((shot for shot in report.shots if shot.index == index), None)
     if shot is None:
         raise NotFoundError(f"The report has no such shot: its indices run from 0 to {len(report.shots) - 1}.")
-    ruling = Ruling(shot.start, shot.end, body.verdict, job_id=job_id, note=body.note or None)
+    ruling = body.ruling(shot.start, shot.end, job_id)
     Reviews(service.store.titles, title_id or "", by).give_verdict(ruling, Seen())
     return shot.model_copy(update={"verdict": body.verdict})
 

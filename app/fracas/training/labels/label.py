@@ -12,12 +12,17 @@ from typing import get_args
 from fracas.cues.prompts import Reason
 from fracas.files import printable
 from fracas.media.spans import Span
+from fracas.model.levels import SEVERITIES, Severity
 from fracas.signals.measurements import Measurements
 
 CLASSES = dict.fromkeys(("violent", "violence", "1", "1.0", "1,0", "yes", "y", "true"), True) | dict.fromkeys(
     ("nonviolent", "nonviolence", "notviolent", "harmless", "0", "0.0", "0,0", "no", "n", "false"), False
 )
-NO_KIND = {"-", "--", "\N{EN DASH}", "\N{EM DASH}", "none", "n/a", "na", "null"}
+SEVERITY_COLUMNS = ("severity", "intensity")
+SEVERITY_NAMES: dict[str, Severity] = {
+    name: severity for number, severity in enumerate(SEVERITIES, 1) for name in (severity, str(number))
+}
+NO_VALUE = {"-", "--", "\N{EN DASH}", "\N{EM DASH}", "none", "n/a", "na", "null"}
 
 
 def reasons_in(kind: str) -> set[str]:
@@ -26,6 +31,22 @@ def reasons_in(kind: str) -> set[str]:
 
 def parse_class(text: str) -> bool | None:
     return CLASSES.get(re.sub(r"(?<=[a-z])[\s_-]+", "", text.strip().lower()))
+
+
+def parse_severity(cells: Mapping[str, str], violent: bool) -> Severity | None:
+    texts = {re.sub(r"[.,]0+$", "", cells.get(column, "").casefold()) for column in SEVERITY_COLUMNS}
+    stated = texts - NO_VALUE - {"", "0", "unknown"}
+    if unknown := stated - set(SEVERITY_NAMES):
+        raise ValueError(
+            f"the severity '{min(unknown)}' is not mild, moderate or strong (or 1, 2 or 3). "
+            "If that column holds something else, rename it."
+        )
+    found = {SEVERITY_NAMES[text] for text in stated}
+    if len(found) > 1:
+        raise ValueError("severity and intensity differ. Give one of them.")
+    if found and not violent:
+        raise ValueError("it is non-violent, but has a severity. Change the label, or empty that cell.")
+    return next(iter(found), None)
 
 
 @dataclass(frozen=True)
@@ -38,6 +59,7 @@ class Label:
     fold: str | None = None
     credit: str = ""
     implied: bool = False  # not a row of its own: the time that an annotation file leaves unmarked
+    severity: Severity | None = None
     cells: Mapping[str, str] = field(default_factory=dict, compare=False)  # its row, by column in lower case
 
     @property
@@ -49,7 +71,7 @@ class Label:
         cell = self.cells.get(column, "")
         if column != "kind":
             return [cell] if cell else []
-        parts = [] if cell.casefold() in NO_KIND else re.split(r"[+,;/|&]", cell)
+        parts = [] if cell.casefold() in NO_VALUE else re.split(r"[+,;/|&]", cell)
         return [part.strip() for part in parts if part.strip()]
 
     @property

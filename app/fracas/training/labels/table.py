@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 
 from fracas.media.spans import Span
-from fracas.training.labels.label import Label, parse_class
+from fracas.training.labels.label import SEVERITY_COLUMNS, Label, parse_class, parse_severity
 
 SEPARATORS = ",;\t|"
 MAX_TITLE_ROWS = 50
@@ -46,7 +46,7 @@ def _split(text: str) -> tuple[list[str], list[tuple[int, list[str]]], str]:
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
             header = [cell.strip().lower() for cell in cells]
             if "file" in header and "label" in header:
-                if doubled := [column for column in COLUMNS if header.count(column) > 1]:
+                if doubled := [column for column in COLUMNS + SEVERITY_COLUMNS if header.count(column) > 1]:
                     raise ValueError(f"the header has the column {doubled[0]} twice.")
                 if missing := [column for column in ("start", "end") if column not in header]:
                     raise ValueError(f"the header has no column {missing[0]}. Leave it empty to label whole files.")
@@ -102,4 +102,5 @@ def _label(record: dict[str, str], path: Path, origin: str, mark: str | None) ->
     spellings = [path.parent / each for each in (name, *(unicodedata.normalize(f, name) for f in ("NFC", "NFD")))]
     file = next(filter(os.path.exists, spellings), spellings[0]).resolve()
     credit = "; ".join(filter(None, (record.get("credit"), record.get("licence"))))
-    return Label(file, span, violent, group.casefold() or str(file), origin, fold or None, credit, cells=record)
+    severity, group = parse_severity(record, violent), group.casefold() or str(file)
+    return Label(file, span, violent, group, origin, fold or None, credit, severity=severity, cells=record)

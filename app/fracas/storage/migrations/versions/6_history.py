@@ -1,5 +1,6 @@
 """Each title's jobs, verdicts and sign-offs become its history. Start-up then decides on every title again."""
 
+import hashlib
 import heapq
 import json
 import uuid
@@ -9,6 +10,7 @@ from typing import Any
 
 import sqlalchemy as sa
 from alembic import op
+from pydantic_core import to_json
 
 revision, down_revision = "6", "5"
 LEVELS = ["none", "low", "medium", "high"]
@@ -23,7 +25,7 @@ def upgrade() -> None:
     )
     content = json.loads(connection.exec_driver_sql("SELECT content FROM fracas_policies").scalar() or "{}")
     policies = {
-        name: [LEVELS.index(each["level"]), each["allow"]["seconds_per_hour"]] for name, each in content.items()
+        name: [0, LEVELS.index(each["level"]), each["allow"]["seconds_per_hour"]] for name, each in content.items()
     }
     for title_id in connection.scalars(sa.select(titles.c.id)).all():
         title = connection.execute(sa.select(titles).where(titles.c.id == title_id)).one()
@@ -33,8 +35,12 @@ def upgrade() -> None:
         )
         streams = *_job_events(own_jobs), _reviewers_events(title, own_jobs, own_verdicts, policies)
         events = [event for _, event in heapq.merge(*streams, key=lambda pair: pair[0])]
-        if title.decisions:
-            events.append(_event("decisions", title.updated_at, title.analysis_job_id, decisions=title.decisions))
+        decisions = {
+            name: each | {"uncut": "block" if each["decision"] == "block" else "review"}
+            for name, each in (title.decisions or {}).items()
+        }
+        if decisions:
+            events.append(_event("decisions", title.updated_at, title.analysis_job_id, decisions=decisions))
         rows = [
             {
                 "title_id": title_id,
@@ -45,19 +51,24 @@ def upgrade() -> None:
             for number, each in enumerate(events, 1)
         ]
         connection.execute(history.insert(), rows)
-        changes = {"revision": len(rows), "policies_revision": 0, "digest": None}
-        if title.case and not title.sign_offs:  # the case still holds, so no report need be read
-            latest = next(
-                job
-                for job in own_jobs
-                if job.id == (title.job_id if title.case["unanalysed"] else title.analysis_job_id)
-            )
-            changes |= {"case": title.case | {"video_id": latest.video_id}, "case_version": 2}
+        changes = {"revision": len(rows), "decisions": decisions, "digest": _digest(title, content)}
         connection.execute(titles.update().where(titles.c.id == title_id).values(changes))
     op.execute("UPDATE fracas_policies SET revision = revision + 1")
     op.drop_table("fracas_title_verdicts")
     for name in ("sign_offs", "told_status"):
         op.drop_column("fracas_titles", name)
+
+
+def _digest(title: sa.Row, policies: dict[str, Any]) -> str | None:
+    """Of the decisions and skips that the catalogue knows, so that it is told only if the upgrade changes those."""
+    if not title.case or title.decisions.keys() != policies.keys():
+        return None
+    levels = (title.case["findings"] or {}).get("levels")
+    served = [
+        [name, title.decisions[name]["decision"], levels and levels[each["level"]]["skips"]]
+        for name, each in policies.items()
+    ]
+    return hashlib.sha256(to_json(sorted(served))).hexdigest()[:32]
 
 
 def _change_tables() -> sa.Table:
@@ -69,6 +80,8 @@ def _change_tables() -> sa.Table:
     op.create_index("ix_fracas_titles_case_version", "fracas_titles", ["case_version"])
     for name in ("source_location", "source_version"):
         op.add_column("fracas_jobs", sa.Column(name, sa.Text))
+    op.add_column("fracas_decisions", sa.Column("uncut", sa.Text, nullable=False, server_default="review"))
+    op.execute("UPDATE fracas_decisions SET uncut = decision WHERE decision = 'block'")
     op.add_column("fracas_comparisons", sa.Column("same_sound", sa.Boolean))
     op.execute("UPDATE fracas_comparisons SET same_sound = true")  # their sign-offs have been applied already
     # Any other address may hold a credential.
@@ -144,7 +157,7 @@ def _reviewers_events(
         )
     for each in title.sign_offs or []:
         signed = {name: each[name] for name in ("by", "video_id", "decisions")}
-        signed |= {"analysed": bool(each["settles"]), "policies": _strictness(each, policies)}
+        signed |= {"analysed": bool(each["settles"]), "policies": _strictness(each, policies), "violence_blocks": True}
         acts.append(
             (each["last_verdict"] + 0.5, _event("sign-off", each["at"], job_ids.get(each["video_id"]), **signed))
         )
@@ -154,6 +167,6 @@ def _reviewers_events(
 def _strictness(sign_off: dict[str, Any], policies: dict[str, list[float]]) -> dict[str, list[float]]:
     """That of a policy which has gone is not known. It is taken for older than the others that were blocked with it."""
     blocked = [name for name, choice in sign_off["decisions"].items() if choice == "block"]
-    level, rate = max((policies[name] for name in blocked if name in policies), default=[0, 0])
-    gone: dict[bool, list[float]] = {True: [level, rate + 0.001], False: [len(LEVELS), 0]}
+    _, level, rate = max((policies[name] for name in blocked if name in policies), default=[0, 0, 0])
+    gone: dict[bool, list[float]] = {True: [0, level, rate + 0.001], False: [0, len(LEVELS), 0]}
     return {name: policies.get(name, gone[name in blocked]) for name in (*sign_off["settles"], *sign_off["decisions"])}

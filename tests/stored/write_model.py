@@ -1,4 +1,4 @@
-"""Made model-2.zip, run with PYTHONPATH=tests:OLD/app, where OLD is a checkout of 2fac836."""
+"""Made model-2.zip and model-3.zip, run with PYTHONPATH=tests:OLD/app, where OLD is 2fac836 or 52796ff."""
 
 import shutil
 import tempfile
@@ -9,7 +9,7 @@ import numpy as np
 import fracas
 import media
 from fracas.analysis.analyzer import Analyzer
-from fracas.model.folder import SHIPPED, load_model
+from fracas.model.folder import FORMAT_VERSION, SHIPPED, load_model
 from fracas.settings import Settings
 from fracas.signals.measurements import save_measurements
 
@@ -23,4 +23,4 @@ with tempfile.TemporaryDirectory() as name:
     )
     (folder / "report.json").write_text(fracas.analyze(clip).model_dump_json())
     clip.unlink()
-    shutil.make_archive(str(Path(__file__).with_name("model-2")), "zip", folder)
+    shutil.make_archive(str(Path(__file__).with_name(f"model-{FORMAT_VERSION}")), "zip", folder)

@@ -7,8 +7,8 @@ from browsers import enter_key
 from servers import Process, eventually, outcomes
 
 POLICIES = """
-young = {level="low", allow.seconds_per_hour=30, block.seconds_per_hour=3600}
-old = {level="medium", allow.seconds_per_hour=30, block.seconds_per_hour=3600}
+young = {level="low", allow.seconds_per_hour=1, block.seconds_per_hour=3600}
+old = {level="medium", allow.seconds_per_hour=1, block.seconds_per_hour=3600}
 """
 
 
@@ -74,7 +74,7 @@ def test_a_sign_off_says_its_result_and_asks_about_the_policys_scenes(server, pa
     page.get_by_label("Note on signing").press_sequentially("<b>a play fight")
     page.locator("#sign").click()
     expect(page.locator("h1")).to_have_text("Titles")
-    assert (outcomes(server.title(title)), "at level low, which young counts: 1" in asked[0]) == (["allow"] * 2, True)
+    assert (outcomes(server.title(title)), "are not judged: 1" in asked[0]) == (["allow"] * 2, True)
 
     page.go_back()
     page.get_by_text("History", exact=True).click()

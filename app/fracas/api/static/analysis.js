@@ -5,7 +5,7 @@ import { Desk } from "./desk.js";
 import { clock, element, pause, press, range, showRows } from "./dom.js";
 import { Previews } from "./previews.js";
 import { action, persistently, setProblem } from "./problems.js";
-import { WORDS, unsavedOf } from "./saving.js";
+import { unsavedOf, wordFor } from "./saving.js";
 import { Verdicts } from "./verdicts.js";
 
 const LEVEL = "fracas-level";
@@ -19,7 +19,7 @@ const parseEdl = (text) =>
 let left = null; // the analysis that was on show last
 
 export class Analysis {
-  shown = null; // the level and the revision of what is on show
+  shown = null; // the `wanted` that is on show
   hadUnsaved = false;
 
   constructor($, title, report, index, view, signal) {
@@ -42,8 +42,11 @@ export class Analysis {
     left = this;
     const levels = [view.get("level"), localStorage.getItem(LEVEL), "low"];
     this.setLevel(levels.find((each) => Object.hasOwn(model.thresholds, each)));
-    for (const each of $("levels").children)
-      each.onclick = () => (this.setLevel(each.value), persistently(() => this.refresh(this.title), signal));
+    const refresh = () => persistently(() => this.refresh(this.title), signal);
+    for (const each of $("levels").children) each.onclick = () => (this.setLevel(each.value), refresh());
+    for (const value of Object.keys(title.decisions))
+      $("skips-for").append(element("option", { value }, `what is unsuitable for ${value}`));
+    $("skips-for").onchange = refresh;
 
     $("local").onchange = ({ target }) =>
       target.files.length && (desk.player.open(target.files[0]), (target.value = ""));
@@ -57,20 +60,29 @@ export class Analysis {
     press(this.$("levels").children, level);
   }
 
+  get skipQuery() {
+    const policy = this.$("skips-for").value;
+    return new URLSearchParams(policy ? { policy } : { min_level: this.level });
+  }
+
+  get wanted() {
+    return `${this.level} ${this.skipQuery} ${this.title.revision}`;
+  }
+
   // Scenes and skips come from the service, so what is shown and played is what is decided on and downloaded.
   async refresh(title) {
     const { level, signal, desk, verdicts } = this;
-    const [path, wanted, saved] = [`v1/titles/${title.id}`, `${level} ${title.revision}`, verdicts.savedCount];
     this.title = title;
+    const [path, wanted, saved] = [`v1/titles/${title.id}`, this.wanted, verdicts.savedCount];
     if (wanted === this.shown) return;
-    const [listed, { scenes, job_id }, skips] = await Promise.all([
+    const [listed, found, skips] = await Promise.all([
       getJson(`${path}/verdicts`, { signal }),
       getJson(`${path}/scenes?min_level=${level}`, { signal }),
-      getText(`${this.jobPath}/report?format=edl&min_level=${level}`, { signal }),
+      getText(`${this.jobPath}/report?format=edl&${this.skipQuery}`, { signal }),
     ]);
-    if (wanted !== `${this.level} ${this.title.revision}` || job_id !== title.analysis_job_id) return;
+    if (wanted !== this.wanted || found.job_id !== title.analysis_job_id) return;
     const [isFirst, isOlderThanASave] = [this.shown === null, saved !== verdicts.savedCount];
-    desk.setScenes(scenes, level);
+    desk.setScenes(found, level);
     desk.setSkips(parseEdl(skips));
     if (!isOlderThanASave) verdicts.show(listed, title.revision);
     this.shown = isOlderThanASave ? "" : wanted;
@@ -86,9 +98,7 @@ export class Analysis {
     const state = failed ? "Failed to save" : unsaved.length ? "Saving…" : verdicts.savedCount ? "Saved" : "";
     Object.assign($("saved"), { className: failed ? "fault" : "muted", textContent: state });
     $("unapplied").hidden = !verdicts.unapplied.length;
-    showRows($("unapplied-list"), verdicts.unapplied, (each) =>
-      element("li", {}, `${range(each)}: ${WORDS[each.verdict]}`),
-    );
+    showRows($("unapplied-list"), verdicts.unapplied, (each) => element("li", {}, `${range(each)}: ${wordFor(each)}`));
   }
 
   async download(format) {
@@ -98,7 +108,7 @@ export class Analysis {
         throw new Error("Some verdicts are not saved yet, so the file would lack them.");
       await pause(100);
     }
-    const report = `${this.jobPath}/report?format=${format}&min_level=${this.level}`;
+    const report = `${this.jobPath}/report?format=${format}&${this.skipQuery}`;
     await download(format === "labels" ? `v1/labels?title=${id}` : report, "report.json");
   }
 }

@@ -4,7 +4,7 @@ import { clock, length, parseClock, press, say, showRows } from "./dom.js";
 import { Filmstrip } from "./filmstrip.js";
 import { Player } from "./player.js";
 import { setProblem } from "./problems.js";
-import { isSame, judgement, sceneRow, strength } from "./scenes.js";
+import { isSame, judgement, sceneRow, strength, weight, whatIsLeft } from "./scenes.js";
 import { at, seconds, span, within, without } from "./spans.js";
 import { Timeline } from "./timeline.js";
 
@@ -19,6 +19,7 @@ export class Desk {
   selection = span(0, 0); // with `scene` if it is one, or was made by moving one's edges
   inPoint = null;
   strongestFirst = false;
+  weights = new Map(); // as each scene first had, or rows would move under the reviewer as they are judged
 
   constructor($, report, shots, previews, verdicts, signal) {
     Object.assign(this, { $, report, shots, verdicts, duration: report.video.duration });
@@ -52,6 +53,9 @@ export class Desk {
       "drop-in": () => ((this.inPoint = null), this.selectAt(player.time), this.follow(player.time)),
       "set-out": () => this.markOut(),
       violent: () => this.judge("violent"),
+      mild: () => this.judge("violent", "mild"),
+      moderate: () => this.judge("violent", "moderate"),
+      strong: () => this.judge("violent", "strong"),
       harmless: () => this.judge("nonviolent"),
       withdraw: () => this.judge(null),
       undo: () => this.undo(),
@@ -105,7 +109,14 @@ export class Desk {
     this.setRange(earlier.selection, earlier.player.time, false);
   }
 
-  setScenes(scenes, level) {
+  setScenes(found, level) {
+    const { scenes } = found;
+    for (const scene of scenes) {
+      const key = `${level} ${scene.kind} ${scene.start}`;
+      if (!this.weights.get(key)) this.weights.set(key, weight(scene));
+      scene.weight = this.weights.get(key);
+    }
+    Object.assign(this.$("deciding"), { textContent: whatIsLeft(found) }).classList.toggle("done", !found.deciding);
     this.listed = scenes;
     this.flagged = scenes.filter((scene) => scene.kind === "flagged");
     this.timeline.show({ level });
@@ -120,7 +131,7 @@ export class Desk {
   showScenes() {
     const { marks, steps } = this.verdicts;
     this.scenes = this.listed.map((scene) => ({ ...scene, ...judgement(scene, marks) }));
-    if (this.strongestFirst) this.scenes.sort((a, b) => strength(b) - strength(a));
+    this.scenes.sort((a, b) => (this.strongestFirst ? strength(b) - strength(a) : b.weight - a.weight));
     showRows(this.$("scenes"), this.scenes, (scene) => sceneRow(scene, () => this.choose(scene)));
     const open = this.scenes.filter((scene) => scene.open).length;
     this.$("scene-count").textContent = this.scenes.length
@@ -181,8 +192,9 @@ export class Desk {
 
   step(sign) {
     const { scenes, player, stepped } = this;
+    const inTimeOrder = scenes.every((each, index) => !index || each.start >= scenes[index - 1].start);
     const from =
-      this.sceneIndex < 0 && this.strongestFirst ? scenes.findIndex((each) => isSame(each, stepped)) : this.sceneIndex;
+      this.sceneIndex < 0 && !inTimeOrder ? scenes.findIndex((each) => isSame(each, stepped)) : this.sceneIndex;
     const nearest =
       sign > 0 ? scenes.find((each) => each.start > player.time) : scenes.findLast((each) => each.start < player.time);
     const scene = from < 0 ? nearest : scenes[from + sign];
@@ -268,14 +280,17 @@ export class Desk {
     this.setRange(this.inPoint === null ? span(this.selection.start, time) : this.selection, time, false);
   }
 
-  judge(verdict) {
+  judge(verdict, severity) {
     if (this.inPoint !== null) this.markOut();
     const { start, end } = this.selection;
     const cleared = verdict === "violent" ? this.cutOff.map((each) => ({ ...each, verdict: "nonviolent" })) : [];
     const note = this.$("note").value.trim() || null;
     if (start >= end) return setProblem("action", "Nothing is selected. Move on from In, or drop the range with Esc.");
     setProblem("action", "");
-    this.verdicts.give([...cleared, { start, end, verdict, note }]);
+    // Agreeing that it is violent must not take back that it is strong.
+    if (verdict === "violent")
+      severity ??= within(this.verdicts.marks, { start, end }).find((mark) => mark.severity === "strong")?.severity;
+    this.verdicts.give([...cleared, { start, end, verdict, severity, note }]);
     this.$("note").value = "";
   }
 

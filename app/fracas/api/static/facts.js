@@ -22,8 +22,9 @@ export function stateBadges(title) {
 }
 
 export const decisionBadges = (title) =>
-  Object.entries(title.decisions).map(([policy, { decision, because }]) =>
-    Object.assign(badge(`${policy}: ${decision}`, decision), { title: because }),
-  );
+  Object.entries(title.decisions).map(([policy, { decision, uncut, because }]) => {
+    const words = decision === "allow" && uncut !== "allow" ? "allow with skips" : decision;
+    return Object.assign(badge(`${policy}: ${words}`, decision), { title: `${because}. Uncut: ${uncut}.` });
+  });
 
 export const group = (children) => element("span", { className: "row" }, ...children);

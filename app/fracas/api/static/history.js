@@ -3,7 +3,7 @@
 import { getJson } from "./api.js";
 import { button, element, moment, range, showRows } from "./dom.js";
 import { action, persistently } from "./problems.js";
-import { WORDS } from "./saving.js";
+import { wordFor } from "./saving.js";
 
 const PAGE_SIZE = 200;
 const listed = (decisions, word) => Object.entries(decisions).map(([policy, each]) => `${policy}: ${word(each)}`);
@@ -14,10 +14,10 @@ const DESCRIBE = {
   rescore: () => "Queued a re-score",
   analysis: (event) => [`Analysis ${event.status}`, `model ${event.model.name}`, source(event.source)],
   deletion: () => "Deleted a job",
-  verdict: (event) => (event.verdict ? `Marked ${range(event)} ${WORDS[event.verdict]}` : `Cleared ${range(event)}`),
+  verdict: (event) => (event.verdict ? `Marked ${range(event)} ${wordFor(event)}` : `Cleared ${range(event)}`),
   "sign-off": (event) => ["Signed off", ...listed(event.decisions, (choice) => choice ?? "by policy")],
   withdrawal: (event) => `Withdrew no. ${event.withdraws}`,
-  decisions: (event) => listed(event.decisions, (each) => each.decision),
+  decisions: (event) => listed(event.decisions, (each) => `${each.decision}, uncut ${each.uncut}`),
 };
 
 export class History {

@@ -8,7 +8,8 @@ export function listenForKeys(signal) {
     const name = { " ": "space", "=": "+" }[letter] ?? letter.toLowerCase();
     if (name === "space" && event.target.matches?.("select, summary")) return null;
     if ((event.ctrlKey || event.metaKey) && (name !== "z" || event.shiftKey)) return null;
-    return document.querySelector(`[data-key="${CSS.escape(name)}"]`);
+    const named = (key) => document.querySelector(`[data-key="${CSS.escape(key)}"]`);
+    return named(name) ?? named(event.code.replace("Digit", "")); // some layouts give digits only with Shift
   }
   function onKey(event) {
     // Enter and Esc give the keys back to the desk. Leaving the field makes it count.

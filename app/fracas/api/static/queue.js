@@ -13,8 +13,15 @@ const PLACE = "fracas-queue";
 export const queueAddress = () => sessionStorage.getItem(PLACE) ?? "#/";
 
 function queryOf(view) {
-  const { q, decision, policy, state, sort = "attention" } = Object.fromEntries(view);
-  const asked = { q, decision, policy: decision && policy, sort, ...Object.fromEntries(new URLSearchParams(state)) };
+  const { q, decision, uncut, policy, state, sort = "attention" } = Object.fromEntries(view);
+  const asked = {
+    q,
+    decision,
+    uncut,
+    policy: (decision || uncut) && policy,
+    sort,
+    ...Object.fromEntries(new URLSearchParams(state)),
+  };
   return Object.fromEntries(Object.entries(asked).filter(([, value]) => value));
 }
 
@@ -104,7 +111,7 @@ export async function showQueue(view, signal) {
     if (/^#\/\w/.test(location.hash)) return; // a link has just been followed
     if (location.hash !== address) history.replaceState(history.state, "", address);
     sessionStorage.setItem(PLACE, address);
-    form.policy.hidden = !form.decision.value;
+    form.policy.hidden = !form.decision.value && !form.uncut.value;
     const { titles, more } = await fetchTitles(view, shown, signal);
     if (turn !== latest || signal.aborted) return;
     showRows($("titles"), titles, (title) => titleRow(title, thumbnail));

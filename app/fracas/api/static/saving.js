@@ -4,7 +4,8 @@ import { caller, getJson, keys } from "./api.js";
 import { button, byId, element, pause, randomId, range, showRows } from "./dom.js";
 
 const [PREFIX, RETRY_MS, ORPHAN_MS] = ["fracas-verdict-", 1000, 3000];
-export const WORDS = { violent: "violent", nonviolent: "harmless", null: "not judged" };
+const WORDS = { violent: "violent", nonviolent: "harmless", null: "not judged" };
+export const wordFor = ({ verdict, severity }) => severity ?? WORDS[verdict];
 export const saves = new EventTarget(); // "saved" with the entry as its detail, and "change"
 
 let waiting = [];
@@ -38,7 +39,7 @@ function failureRow({ id, name, body, by, restores, fault, refused, mine }) {
     button(again[0], () => update(entry, { body: again[1], refused: null, fault: null })),
     button("Discard mine", () => remove(entry)),
   ];
-  const what = `${restores ? "Undoing " : ""}${range(body)} as ${WORDS[body.verdict]} is not saved.`;
+  const what = `${restores ? "Undoing " : ""}${range(body)} as ${wordFor(body)} is not saved.`;
   const why = mine ? `${fault}${refused ? "" : " Trying again…"}` : `It waits for the key of ${by}.`;
   return element(
     "li",

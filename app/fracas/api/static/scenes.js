@@ -1,21 +1,36 @@
 // The rows of the service's list of scenes, each with the verdicts on it.
 
 import { badge, button, element, length, range } from "./dom.js";
-import { WORDS } from "./saving.js";
+import { wordFor } from "./saving.js";
 import { seconds, within, without } from "./spans.js";
 
 export const isSame = (a, b) => a.start === b?.start && a.kind === b.kind;
-export const strength = (scene) => scene.score ?? (scene.kind === "gap" ? 1 : 0);
+export const strength = (scene) =>
+  ["mild", "moderate", "strong"].indexOf(scene.severity) + (scene.kind === "gap" ? 4 : (scene.score ?? 0));
+
+// Gaps come first, then the scenes that hold the title back for the most profiles, then those that matter only uncut.
+export function weight({ kind, judged, decides, decides_uncut }) {
+  if (kind === "gap" && !judged) return Number.MAX_SAFE_INTEGER;
+  return decides.length || (decides_uncut.length ? 0.5 : 0);
+}
+
+export function whatIsLeft({ scenes, deciding, deciding_uncut: uncut }) {
+  const count = (number) => (number === 1 ? "1 scene" : `${number} scenes`);
+  const isListed = scenes.some((scene) => (deciding ? scene.decides : scene.decides_uncut).length);
+  const where = isListed ? "" : ", at a lower level";
+  if (deciding) return `${count(deciding)} can change a decision${where}.`;
+  return uncut
+    ? `No scene left can change a decision with skips; ${uncut} can for uncut${where}.`
+    : "No scene left can change a decision.";
+}
 
 // `marks` has the verdicts that are still on their way too.
 export function judgement(scene, marks) {
   const there = within(marks, scene);
-  const total = (verdict) => seconds(there.filter((each) => each.verdict === verdict));
+  const total = (word) => seconds(there.filter((each) => wordFor(each) === word));
   const open = without(scene, there).length > 0;
-  const kinds = ["violent", "nonviolent"].filter(total);
-  const words = kinds
-    .map((kind) => (open || kinds.length > 1 ? `${length(total(kind))} ${WORDS[kind]}` : WORDS[kind]))
-    .join(", ");
+  const kinds = ["strong", "violent", "moderate", "mild", "harmless"].filter(total);
+  const words = kinds.map((kind) => (open || kinds.length > 1 ? `${length(total(kind))} ${kind}` : kind)).join(", ");
   const state = ["failed", "saving"].find((each) => there.some((mark) => mark.state === each));
   const givers = [...new Set(there.map((mark) => mark.by).filter(Boolean))].join(", ");
   const notes = [...new Set(there.map((mark) => mark.note).filter(Boolean))].join(" · ");
@@ -25,11 +40,17 @@ export function judgement(scene, marks) {
 
 export function sceneRow(scene, onChoose) {
   const row = button("", () => onChoose(scene));
-  const reasons = scene.kind === "marked" ? "marked by a reviewer" : scene.reasons.join(", ");
-  const level = { flagged: [badge(scene.level)], gap: [badge("not analysed", "unknown")], marked: [] }[scene.kind];
+  const words = [scene.severity && `level ${scene.level}`, ...scene.reasons].filter(Boolean).join(", ");
+  const reasons = scene.kind === "marked" ? "marked by a reviewer" : words;
+  const badges = {
+    flagged: [badge(scene.severity ?? scene.level)],
+    gap: [badge("not analysed", "unknown")],
+    marked: [],
+  };
+  if (scene.decides.length) Object.assign(row, { className: "decides", title: `Decides ${scene.decides.join(", ")}` });
   row.append(
     element("span", { className: "when" }, range(scene)),
-    ...level,
+    ...badges[scene.kind],
     element("span", { className: "muted reasons", title: reasons }, reasons),
   );
   if (scene.words)

@@ -7,7 +7,6 @@ import { Draft } from "./draft.js";
 import { action, persistently } from "./problems.js";
 import { unsavedOf, waitsForOthers } from "./saving.js";
 
-const LEVELS = ["low", "medium", "high"];
 const CHOICES = { "": "No change", allow: "Allow", block: "Block", policy: "By policy" };
 const REPLACED = "Another video has come since you opened this title.";
 const GUARD_MS = 1500; // or a second click, meant for the title before, would sign this one
@@ -66,13 +65,11 @@ export class SignOff {
     return true;
   }
 
-  // Of what the policies count that the title would be allowed under.
+  // Of what holds the title back under a policy that would now allow it.
   async doubts(after) {
     const { path, signal } = this;
-    const { policies } = await getJson("v1/policies", { signal });
-    const allowed = policies.filter((each) => after.decisions[each.name]?.decision === "allow");
-    const level = LEVELS.find((each) => allowed.some((policy) => policy.level === each));
-    if (!level) return [];
+    const allowed = Object.keys(after.decisions).filter((name) => after.decisions[name].decision === "allow");
+    if (!allowed.length) return [];
     const news = [
       this.draft.replaced && REPLACED,
       waitsForOthers(after.id) && "A colleague's verdicts on it wait in this browser, and are not saved.",
@@ -80,15 +77,14 @@ export class SignOff {
     const earlier = after.summary ? ", and the picture here is of the video before it" : "";
     if (!after.advisory) return [...news, `Fracas has not analysed the video that you would allow${earlier}.`];
     const [{ scenes }, { unapplied }] = await Promise.all(
-      [`scenes?min_level=${level}`, "verdicts"].map((each) => getJson(`${path}/${each}`, { signal })),
+      ["scenes?min_level=low", "verdicts"].map((each) => getJson(`${path}/${each}`, { signal })),
     );
-    const open = scenes.filter((each) => each.kind === "flagged" && !each.judged).length;
-    const name = allowed.find((policy) => policy.level === level).name;
+    const open = scenes.filter((each) => each.decides.some((name) => allowed.includes(name))).length;
     return [
       ...news,
       unapplied.some((each) => each.verdict === "violent") && "Part of an earlier video was marked violent.",
       !after.summary.complete && "Part of this video was not analysed.",
-      open && `Scenes that are not judged at level ${level}, which ${name} counts: ${open}.`,
+      open && `Scenes that can change a decision and are not judged: ${open}.`,
     ].filter(Boolean);
   }
 
@@ -139,7 +135,8 @@ export class SignOff {
       before.replaceChildren(badge(now.decision));
       after.replaceChildren(then ? Object.assign(badge(then.decision), { title: then.because }) : foreseen ? "–" : "…");
       select.value = this.draft.chosen[policy] ?? "";
-      because.textContent = because.title = (then?.decision === "review" ? then : now).because;
+      const uncut = then && then.uncut !== now.uncut ? `${now.uncut}, then ${then.uncut}` : now.uncut;
+      because.textContent = because.title = `Uncut: ${uncut} · ${(then?.decision === "review" ? then : now).because}`;
     });
     say($("refusal"), foreseen?.refusal ?? "");
     $("sign").disabled = !foreseen || Boolean(this.guard);

@@ -2,7 +2,7 @@
 
 import { caller } from "./api.js";
 import { randomId } from "./dom.js";
-import { dropRefused, save, saves, saveUndo, unsavedOf } from "./saving.js";
+import { dropRefused, save, saves, saveUndo, unsavedOf, wordFor } from "./saving.js";
 import { overlay, span, within, without } from "./spans.js";
 
 const MAX_OWN_IDS = 1000;
@@ -73,16 +73,16 @@ export class Verdicts {
   wouldChange(mark) {
     const there = within(this.marks, mark);
     if (!mark.verdict) return there.length > 0;
-    const isNew = there.some((each) => each.verdict !== mark.verdict || !this.isOwn(each));
+    const isNew = there.some((each) => wordFor(each) !== wordFor(mark) || !this.isOwn(each));
     return isNew || Boolean(mark.note) || without(mark, there).length > 0;
   }
 
   // The service refuses it if it would undo any verdict that this desk has neither shown nor given.
-  bodyOf({ start, end, verdict, note }) {
+  bodyOf({ start, end, verdict, severity, note }) {
     const own = [...this.own, ...unsavedOf(this.title.id).map((entry) => entry.body)];
     const covered = own.filter((each) => each.id && each.start < end && each.end > start);
     const after = [...new Set(covered.map((each) => each.id))].slice(-MAX_OWN_IDS);
     const known = { job_id: this.title.analysis_job_id, revision: this.revision, after };
-    return { ...span(start, end), verdict, note, id: randomId(), ...known };
+    return { ...span(start, end), verdict, severity, note, id: randomId(), ...known };
   }
 }

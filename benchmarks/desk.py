@@ -16,8 +16,8 @@ from browsers import browser_page
 from fracas.jobs.analysis_process import Result
 from fracas.jobs.catching_up import open_store
 from fracas.jobs.job import NewJob
-from fracas.media.spans import Span, subtract
 from fracas.settings import Settings
+from fracas.timeline.spans import Span, subtract
 from reports import report_of
 from servers import Process
 

@@ -12,8 +12,8 @@ import numpy as np
 from measuring import ffmpeg
 
 import fracas
-from fracas.analysis.report import Gap
 from fracas.exports.formats import View, render
+from fracas.timeline.gaps import Gap
 
 SECONDS, RATE, BITS = 12, 20, 8
 SKIP = Gap(start=4, end=8, reason="Marked.")

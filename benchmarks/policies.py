@@ -15,11 +15,11 @@ import numpy as np
 
 from fracas.analysis.ruling import Ruling
 from fracas.exports.skips import skip_spans
-from fracas.media.spans import Span, subtract
 from fracas.model.folder import load_model
 from fracas.model.levels import SEVERITIES
 from fracas.model.model import Model
 from fracas.settings import Settings
+from fracas.timeline.spans import Span, subtract
 from fracas.titles.case import Case
 from fracas.titles.decisions import decide
 from fracas.titles.findings import Analysis, Findings

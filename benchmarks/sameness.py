@@ -8,11 +8,11 @@ from pathlib import Path
 from measuring import ffmpeg
 from robustness import CHANGES, picture, traits
 
-from fracas.media.spans import Span, subtract
 from fracas.settings import Settings
 from fracas.signals.base import Track
 from fracas.signals.likeness import Likeness, differences
 from fracas.signals.measuring import measure
+from fracas.timeline.spans import Span, subtract
 from fracas.training.labels import read_label_sets
 
 SECONDS = 15

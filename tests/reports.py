@@ -3,7 +3,7 @@
 from hypothesis import strategies as st
 
 from fracas.analysis.outline import Outline
-from fracas.analysis.report import Gap, ModelInfo, Report, Shot, Video, Window
+from fracas.analysis.report import ModelInfo, Report, Shot, Video, Window
 from fracas.analysis.scenes import summarise
 from fracas.jobs.analysis_process import Result
 from fracas.jobs.catching_up import open_store
@@ -11,6 +11,7 @@ from fracas.jobs.rescoring import rescoring_job
 from fracas.model.folder import load_model
 from fracas.model.levels import Thresholds
 from fracas.settings import Settings
+from fracas.timeline.gaps import Gap
 
 THRESHOLDS = Thresholds(low=0.2, medium=0.45, high=0.8)
 

@@ -8,13 +8,13 @@ import numpy as np
 import pytest
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from fracas.media.spans import Span
-from fracas.media.timeline import Timeline
 from fracas.model.classifier import Classifier
 from fracas.model.folder import load_model
 from fracas.model.fusion import Fusion
 from fracas.model.levels import Thresholds
 from fracas.settings import Settings
+from fracas.timeline.spans import Span
+from fracas.timeline.timeline import Timeline
 from fracas.training import metrics
 from fracas.training.labels import Label
 from fracas.training.outcomes import bootstrap, judge, measure

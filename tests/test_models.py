@@ -14,10 +14,10 @@ import media
 from fracas.analysis.analyzer import Analyzer
 from fracas.analysis.scoring import score
 from fracas.errors import ModelError
-from fracas.media.spans import Span, split
 from fracas.model.folder import SHIPPED, load_model, save_model
 from fracas.settings import Settings
 from fracas.signals.encoder.weights import vision_graph
+from fracas.timeline.spans import Span, split
 from fracas.training.recipes import read_recipe
 from servers import fracas as run
 

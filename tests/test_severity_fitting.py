@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 from fracas.cues.severity_prompts import EMBEDDING, MILD_MEAN, STRONG_LEAD
-from fracas.media.spans import Span
-from fracas.media.timeline import Timeline
 from fracas.model.folder import load_model, save_model
 from fracas.settings import Settings
+from fracas.timeline.spans import Span
+from fracas.timeline.timeline import Timeline
 from fracas.training.calibration import recalibrated
 from fracas.training.labels import Label
 from fracas.training.outcomes import judge, measure, report_on

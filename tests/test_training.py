@@ -8,13 +8,13 @@ from sklearn.svm import SVC
 import fracas
 import media
 from fracas.errors import TrainingError
-from fracas.media.spans import Span
-from fracas.media.timeline import Timeline
 from fracas.model.folder import load_model
 from fracas.model.recipe import ClassifierRecipe
 from fracas.settings import Settings
 from fracas.signals.encoder.weights import encoder_folder
 from fracas.signals.measuring import measure
+from fracas.timeline.spans import Span
+from fracas.timeline.timeline import Timeline
 from fracas.training.calibration import calibrate
 from fracas.training.classifiers import Parameters, fit_classifier, undersample
 from fracas.training.feature_cache import cached_measurements

@@ -8,8 +8,8 @@ import numpy as np
 from fracas.analysis.grades import GRADES, MODERATE, NONE, UNKNOWN
 from fracas.analysis.report import MaxSeverity, Report, Window
 from fracas.analysis.ruling import Ruling
-from fracas.media.spans import Span
 from fracas.model.levels import Severity, Style
+from fracas.timeline.spans import Span
 
 
 @dataclass(slots=True)

@@ -8,13 +8,13 @@ import numpy as np
 
 from fracas.analysis.grades import severity_of
 from fracas.analysis.outline import Outline
-from fracas.analysis.report import Gap, ModelInfo, Report, Shot, Track, Video, Window
+from fracas.analysis.report import ModelInfo, Report, Shot, Track, Video, Window
 from fracas.analysis.scenes import find_scenes, main_reasons, summarise
-from fracas.media.gaps import MIN_GAP_SECONDS
-from fracas.media.spans import Span, merge
-from fracas.media.timeline import Timeline
 from fracas.model.model import Model
 from fracas.model.severity import Rating
+from fracas.timeline.gaps import MIN_GAP_SECONDS, Gap
+from fracas.timeline.spans import Span, merge
+from fracas.timeline.timeline import Timeline
 
 DIGITS = 4
 
@@ -39,7 +39,7 @@ def build_report(
         assert pictures is not None
         rating = model.rater.rate(pictures, scores, spans, model.thresholds, model.recipe)
     windows = _windows(model, spans, raw, rating, reasons)
-    gaps = [Gap(start=gap.start, end=gap.end, reason=gap.reason) for gap in timeline.gaps]
+    gaps = list(timeline.gaps)
     for span in merge(spans[index] for index in np.flatnonzero(no_input & has_picture)):
         if span.seconds >= MIN_GAP_SECONDS or no_input.all():
             gaps.append(Gap(start=span.start, end=span.end, reason="None of this model's cues had any input here."))

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field
 
 from fracas.model.levels import Level, Severity, Style, Thresholds
+from fracas.timeline.gaps import Gap
 
 MinLevel = Literal["low", "medium", "high"]
 MaxSeverity = Literal["none", "mild", "moderate"]
@@ -86,10 +87,6 @@ class Window(Timed):
     style: Annotated[Style | None, IfKnown] = None
     cues: dict[str, float | None]
     reasons: list[str]
-
-
-class Gap(Timed):
-    reason: str
 
 
 class Decision(BaseModel):

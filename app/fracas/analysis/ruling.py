@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal
 from pydantic import PlainSerializer
 
 from fracas.analysis.report import Verdict
-from fracas.media.spans import Span
 from fracas.model.levels import Severity
+from fracas.timeline.spans import Span
 
 Moment = Annotated[float, PlainSerializer(lambda seconds: datetime.fromtimestamp(seconds, UTC), datetime)]
 

@@ -8,10 +8,11 @@ import numpy as np
 
 from fracas.analysis.grades import severity_of
 from fracas.analysis.outline import Outline
-from fracas.analysis.report import Gap, MaxSeverity, MinLevel, Report, Scene, Shot, Summary, Verdict
+from fracas.analysis.report import MaxSeverity, MinLevel, Report, Scene, Shot, Summary, Verdict
 from fracas.analysis.ruling import Ruling
-from fracas.media.spans import Span, merge
 from fracas.model.levels import LEVELS, Style, Thresholds
+from fracas.timeline.gaps import Gap
+from fracas.timeline.spans import Span, merge
 
 MAX_REASONS = 3
 

@@ -5,10 +5,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from fracas.media.spans import Span
 from fracas.settings import Settings
 from fracas.signals.base import Signal, Track
 from fracas.signals.section import Section
+from fracas.timeline.spans import Span
 
 Arrays = dict[str, np.ndarray]
 

@@ -6,9 +6,9 @@ from typing import Literal
 import numpy as np
 
 from fracas.cues.base import Arrays, Cue
-from fracas.media.spans import Span
 from fracas.signals.base import Track
 from fracas.signals.spectrum import Spectrum
+from fracas.timeline.spans import Span
 
 LIMIT = 2.0
 MIN_SPREAD_DECIBELS = 6.0

@@ -8,8 +8,8 @@ from fracas.analysis.grades import GRADES, severity_of
 from fracas.analysis.report import Report
 from fracas.analysis.ruling import Ruling
 from fracas.analysis.scenes import ruled
-from fracas.media.spans import Span, merge, subtract
 from fracas.model.levels import Level, Severity
+from fracas.timeline.spans import Span, merge, subtract
 
 PADDING_SECONDS = 0.5
 MIN_KEPT_SECONDS = 2.0  # playing less than this between two skips is a stutter

@@ -8,7 +8,7 @@ from typing import get_args
 from fracas.analysis.report import Report, Verdict
 from fracas.analysis.ruling import Ruling
 from fracas.analysis.scenes import ruled
-from fracas.media.spans import Span, subtract
+from fracas.timeline.spans import Span, subtract
 
 
 def _csv(header: list[str], rows: Iterable[Sequence[object]]) -> str:

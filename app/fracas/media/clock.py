@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from fracas.media.gaps import MIN_GAP_SECONDS
-from fracas.media.spans import Span
+from fracas.timeline.gaps import MIN_GAP_SECONDS
+from fracas.timeline.spans import Span
 
 MAX_DRIFT_SECONDS = 0.1
 MIN_STEP_SECONDS = 1e-4  # between frames whose timestamps stand still or go back a little

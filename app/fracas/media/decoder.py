@@ -11,8 +11,8 @@ from fracas.media.container import decoder_pixel_limit
 from fracas.media.evidence import Evidence
 from fracas.media.limits import check_length, check_picture_size
 from fracas.media.skipping import FrameSkipper
-from fracas.media.spans import Span
 from fracas.settings import Settings
+from fracas.timeline.spans import Span
 
 MAX_READ_ERRORS = 100
 SMALL_PICTURE_PIXELS, LARGE_PICTURE_PIXELS = 640 * 480, 1280 * 700

@@ -9,11 +9,11 @@ from av.stream import Stream
 from fracas.media.clock import StreamClock
 from fracas.media.container import claimed_seconds, format_name, packet_seconds, start_seconds
 from fracas.media.footage import Footage
-from fracas.media.gaps import MIN_GAP_SECONDS
 from fracas.media.layout import SLACK_BYTES, inspect_layout
 from fracas.media.other_pictures import OtherPictures
 from fracas.media.pauses import PictureLog
 from fracas.media.tracks import Tracks
+from fracas.timeline.gaps import MIN_GAP_SECONDS
 
 BROADCAST_FORMATS = {"mpegts", "mpeg"}  # they have no length, and are silent about what they lose
 SEQUENTIAL_FORMATS = {"matroska", "avi", "flv"}  # packets lie back to back, so unread bytes are a loss

@@ -16,9 +16,9 @@ from fracas.media.footage import Footage, Ladder, MissingPartError, Part
 from fracas.media.frames import Frame, Shrinker
 from fracas.media.pieces import split_tags, without_index
 from fracas.media.reading import Sound
-from fracas.media.spans import Span
-from fracas.media.timeline import Timeline
 from fracas.settings import Settings
+from fracas.timeline.spans import Span
+from fracas.timeline.timeline import Timeline
 
 LEADS_SECONDS = (0, 4, 16)  # some formats seek to a byte, and then wait for the next key frame
 LATE_SECONDS = 0.1

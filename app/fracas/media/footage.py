@@ -10,7 +10,7 @@ from typing import Protocol
 from pydantic import BaseModel
 
 from fracas.media.file import MediaFile, open_file
-from fracas.media.spans import Span
+from fracas.timeline.spans import Span
 
 
 class Expectations(BaseModel, frozen=True):

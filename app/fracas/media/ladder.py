@@ -4,15 +4,15 @@ import heapq
 from collections.abc import Iterator
 
 from fracas.errors import UnreadableFileError
+from fracas.media.coverage import Coverage
 from fracas.media.footage import Ladder
 from fracas.media.frames import Frame
-from fracas.media.gaps import Gap, adding_up, joined
 from fracas.media.lane import Lane
 from fracas.media.losses import LOST_PICTURE, LOST_SOUND, MAX_BROADCAST_OVERHANG_SECONDS, MAX_OVERHANG_SECONDS
 from fracas.media.reading import Sound
-from fracas.media.spans import Span
-from fracas.media.timeline import Account
 from fracas.settings import Settings
+from fracas.timeline.gaps import Gap, adding_up, joined
+from fracas.timeline.spans import Span
 
 
 class LadderReading:
@@ -45,7 +45,7 @@ class LadderReading:
         for lane in self._lanes:
             lane.close()
 
-    def account(self, unmixed: list[Span]) -> Account:
+    def coverage(self, unmixed: list[Span]) -> Coverage:
         picture, sound = self._picture, self._sound
         if not picture.tracks:
             raise UnreadableFileError(f"None of the picture's segments could be read. {picture.first_problem}".strip())
@@ -58,7 +58,7 @@ class LadderReading:
                 gaps.append(Gap(*lost[-1], LOST_PICTURE))
             elif picture.cursor - sound.cursor > MAX_BROADCAST_OVERHANG_SECONDS:
                 gaps.append(Gap(sound.cursor, picture.cursor, LOST_SOUND))
-        return Account(
+        return Coverage(
             end=max(picture.end, sound.end),
             picture=picture.picture,
             lost_picture=lost,

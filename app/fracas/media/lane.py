@@ -12,16 +12,17 @@ from fracas.media.container import open_container
 from fracas.media.file import MediaFile
 from fracas.media.footage import Footage, MissingPartError, Passage, Placement, Supplier
 from fracas.media.frames import Frame
-from fracas.media.gaps import MIN_GAP_SECONDS, Gap, adding_up
 from fracas.media.limits import check_length
 from fracas.media.losses import LOST_SOUND, MAX_BROADCAST_OVERHANG_SECONDS, MAX_OVERHANG_SECONDS
 from fracas.media.placing import PassageClock, Place
 from fracas.media.reading import FileReading, Sound, open_film
 from fracas.media.runs import Hole, Run, runs_of
-from fracas.media.spans import Span, subtract
 from fracas.media.streamed import StreamedFile
-from fracas.media.tracks import TrackInfo, Tracks, choose_tracks
+from fracas.media.tracks import Tracks, choose_tracks
 from fracas.settings import Settings
+from fracas.timeline.gaps import MIN_GAP_SECONDS, Gap, adding_up
+from fracas.timeline.spans import Span, subtract
+from fracas.timeline.timeline import TrackInfo
 
 EDGE_SECONDS = 0.05
 AVERAGE_SLACK_SECONDS = 1.0  # at a period's end, where segments have no exact lengths
@@ -182,14 +183,14 @@ class Lane:
                 self.picture = Span(first, max(min(reading.picture_end + shift, shown.end), latest + 1e-4))
                 check_length(latest, self._settings)
             yield event
-        account = reading.account([])
-        self.end = self.cursor = max(min(account.end + shift, shown.end), self.end)
-        self.lost += filter(None, (_within(Span(a + shift, b + shift), shown) for a, b in account.lost_picture))
-        for gap in account.gaps:
+        coverage = reading.coverage([])
+        self.end = self.cursor = max(min(coverage.end + shift, shown.end), self.end)
+        self.lost += filter(None, (_within(Span(a + shift, b + shift), shown) for a, b in coverage.lost_picture))
+        for gap in coverage.gaps:
             span = _within(Span(gap.start + shift, gap.end + shift), shown)
             if span and (self._kind == "video" or gap.reason == LOST_SOUND):
                 self._gaps.append(Gap(*span, gap.reason))
-        for track in account.tracks:
+        for track in coverage.tracks:
             if track.kind == "sound":
                 track = replace(track, language=passage.language or track.language, title=passage.title or track.title)
             self.tracks.append(replace(track, rendition=passage.rendition))

@@ -7,8 +7,8 @@ import numpy as np
 
 from fracas.media.clock import MIN_STEP_SECONDS, StreamClock
 from fracas.media.evidence import Evidence
-from fracas.media.gaps import MIN_GAP_SECONDS, Gap, adding_up
-from fracas.media.spans import Span, merge, subtract
+from fracas.timeline.gaps import MIN_GAP_SECONDS, Gap, adding_up
+from fracas.timeline.spans import Span, merge, subtract
 
 # Packets are reordered and interleaved, so a sign of damage shows up this far from its hole.
 DAMAGE_REACH_SECONDS = 2.0

@@ -10,8 +10,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from fracas.media.cadence import MAX_HOLD_SECONDS
 from fracas.media.frames import Frame
-from fracas.media.gaps import MIN_GAP_SECONDS
-from fracas.media.spans import Span
+from fracas.timeline.gaps import MIN_GAP_SECONDS
+from fracas.timeline.spans import Span
 
 REACH = 5  # steps on each side of a pause
 LATE = 1.5  # times the usual step

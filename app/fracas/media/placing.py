@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from fracas.media.cadence import MAX_HOLD_SECONDS
 from fracas.media.footage import Passage
-from fracas.media.gaps import MIN_GAP_SECONDS
 from fracas.media.runs import Run
-from fracas.media.spans import Span
+from fracas.timeline.gaps import MIN_GAP_SECONDS
+from fracas.timeline.spans import Span
 
 MAX_SLIP_SECONDS = 3.0  # beyond it, the timestamps are on another clock
 TS_WRAP_SECONDS = 2**33 / 90_000

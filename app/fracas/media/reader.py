@@ -6,6 +6,7 @@ from pathlib import Path
 
 from fracas.errors import NoPictureError, UndecodableError
 from fracas.media.cadence import even_out
+from fracas.media.coverage import build_timeline
 from fracas.media.footage import Expectations, Footage, Ladder, open_footage
 from fracas.media.frames import Frame
 from fracas.media.ladder import LadderReading
@@ -14,8 +15,8 @@ from fracas.media.reading import FileReading, Reading, Sound, open_film
 from fracas.media.shots import drop_blends, mark_cuts, mark_dissolves, mark_fades
 from fracas.media.sound import SoundChunk, SoundMixer
 from fracas.media.stretches import Stretch, into_stretches, keep_stills
-from fracas.media.timeline import Timeline, build_timeline
 from fracas.settings import Settings
+from fracas.timeline.timeline import Timeline
 
 READER_VERSION = 4  # raised when decoding or shot detection changes its results
 Video = Path | Footage | Ladder
@@ -52,7 +53,7 @@ def read_media(
             on_stretch(stretch)
             on_progress(reading.progress)
         mixer.flush()
-        timeline = build_timeline(reading.account(mixer.unmixed), starts, reading.size, expectations.expected_duration)
+        timeline = build_timeline(reading.coverage(mixer.unmixed), starts, reading.size, expectations.expected_duration)
     if not timeline.shots or (any(track.kind == "picture" for track in timeline.tracks) and not starts):
         raise UndecodableError(
             "No part of the picture could be decoded. The file is damaged or encrypted, or its picture is over "

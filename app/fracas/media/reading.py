@@ -9,6 +9,7 @@ import av
 from av.container import InputContainer
 
 from fracas.media.container import claimed_seconds, open_container
+from fracas.media.coverage import Coverage
 from fracas.media.decoder import Decoder
 from fracas.media.evidence import Evidence
 from fracas.media.file import MediaFile
@@ -17,10 +18,9 @@ from fracas.media.frames import Frame, Shrinker
 from fracas.media.limits import check_sampled_length
 from fracas.media.losses import Losses
 from fracas.media.skipping import stand_in
-from fracas.media.spans import Span
-from fracas.media.timeline import Account
 from fracas.media.tracks import Tracks, choose_tracks, describe_tracks, needs_peeking
 from fracas.settings import Settings
+from fracas.timeline.spans import Span
 
 
 @dataclass(slots=True)
@@ -46,7 +46,7 @@ class Reading(Protocol):
 
     def events(self) -> Iterator[Frame | Sound]: ...
 
-    def account(self, unmixed: list[Span]) -> Account:
+    def coverage(self, unmixed: list[Span]) -> Coverage:
         """After the last event. `unmixed` is sound that was decoded but could not be used."""
 
 
@@ -86,10 +86,10 @@ class FileReading:
                 self.size = _displayed_size(stream, source, frame.turns)
             yield frame
 
-    def account(self, unmixed: list[Span]) -> Account:
+    def coverage(self, unmixed: list[Span]) -> Coverage:
         evidence = self.evidence
         losses = Losses(evidence, unmixed)
-        return Account(
+        return Coverage(
             end=evidence.end,
             picture=Span(evidence.picture.first or 0.0, evidence.picture.end),
             lost_picture=losses.picture,

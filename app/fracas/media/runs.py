@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from more_itertools import peekable
 
 from fracas.media.footage import MissingPartError, Part, Passage, Segment, Supplier
-from fracas.media.gaps import MIN_GAP_SECONDS
 from fracas.media.pieces import Piece, look_at, without_index
 from fracas.settings import Settings
+from fracas.timeline.gaps import MIN_GAP_SECONDS
 
 ROUNDING_SECONDS = 0.05  # beyond the half second by which an old playlist may round
 

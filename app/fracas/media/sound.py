@@ -8,7 +8,7 @@ import numpy as np
 
 from fracas.media.clock import MAX_DRIFT_SECONDS
 from fracas.media.downmix import MonoMixer, stereo_gains
-from fracas.media.spans import Span
+from fracas.timeline.spans import Span
 
 SAMPLE_RATE = 16_000
 CHUNK_SAMPLES = 8 * SAMPLE_RATE

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-from typing import Literal
 
 import av
 from av.container import InputContainer
@@ -13,6 +12,7 @@ from fracas.media import broadcast
 from fracas.media.container import format_name, readable_packets
 from fracas.media.file import MediaFile
 from fracas.media.languages import language_match
+from fracas.timeline.timeline import TrackInfo
 
 PEEK_PICTURES, PEEK_PACKETS, PEEK_BYTES = 250, 20_000, 2**28
 MIN_BUSIEST_SHARE = 0.25  # a track with fewer pictures than this share of another's is a poster or an intro
@@ -37,16 +37,6 @@ class Tracks:
     @property
     def analysed(self) -> set[int]:
         return {*self.sound} if self.picture is None else {self.picture, *self.sound}
-
-
-@dataclass(frozen=True)
-class TrackInfo:
-    kind: Literal["picture", "sound"]
-    index: int
-    codec: str | None
-    language: str | None
-    title: str | None
-    rendition: str | None = None  # of a ladder
 
 
 def describe_tracks(container: InputContainer, tracks: Tracks) -> list[TrackInfo]:

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fracas.media.spans import Span
 from fracas.model.classifier import Classifier
 from fracas.model.recipe import Recipe
+from fracas.timeline.spans import Span
 
 EVIDENCE_LIMIT = 2.0  # in standard deviations: no cue is trusted far outside what it was calibrated on
 ALMOST_ONE = 1 - 1e-9

@@ -17,11 +17,11 @@ from fracas.cues.prompts import Prompts
 from fracas.cues.sound_texture import SoundTexture
 from fracas.cues.sparse_audio import SparseAudio
 from fracas.cues.violent_flows import ViolentFlows
-from fracas.media.spans import Span, split
-from fracas.media.timeline import Timeline
 from fracas.signals.base import Signal
 from fracas.signals.catalogue import Catalogue
 from fracas.signals.section import Section
+from fracas.timeline.spans import Span, split
+from fracas.timeline.timeline import Timeline
 
 SoundCue = AudioStatistics | AudioWords | SparseAudio | SoundTexture | Loudness
 PictureCue = BlockMotion | Dynamics | Flash | ViolentFlows | HogHof | Colour | Prompts | Appearance

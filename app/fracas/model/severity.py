@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from fracas.cues.severity_prompts import ANIMATED, EMBEDDING, MILD_MEAN, PLAYFUL, STRONG_LEAD, STRONG_MEAN
-from fracas.media.spans import Span
 from fracas.model.fusion import log_odds, with_context
 from fracas.model.levels import Severity, Style, Thresholds
 from fracas.model.recipe import Recipe
+from fracas.timeline.spans import Span
 
 CERTAIN_ODDS = 5.0  # this far above `high`, strong evidence gives the highest score that it can
 

@@ -14,8 +14,8 @@ from fracas.media import colour
 from fracas.media.frames import ColourConverter, Frame
 from fracas.media.reading import Sound
 from fracas.media.sound import SAMPLE_RATE, SoundChunk, SoundMixer
-from fracas.media.spans import Span
 from fracas.media.views import View
+from fracas.timeline.spans import Span
 
 LONG_SIDE, SHORT_SIDE = 640, 360
 SOUND_BITS_PER_SECOND = 24_000

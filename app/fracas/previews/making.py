@@ -12,12 +12,12 @@ from fracas.analysis.outline import Outline
 from fracas.analysis.report import Report, Timed
 from fracas.media.excerpts import excerpting
 from fracas.media.footage import Footage, Ladder
-from fracas.media.spans import Span, merge, split, subtract
-from fracas.media.timeline import Timeline
 from fracas.previews.clips import SOUND_BITS_PER_SECOND, Clip, ClipForm, clip_size, cut_clip
 from fracas.previews.index import INDEX, Previews
 from fracas.previews.stills import Stills
 from fracas.settings import Settings
+from fracas.timeline.spans import Span, merge, split, subtract
+from fracas.timeline.timeline import Timeline
 
 BYTES_PER_SECOND = 40e6 / 3600
 MIN_BUDGET_SECONDS = 300  # a shorter video gets as much room as one of this length

@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 
 from fracas.media.frames import shrunk
-from fracas.media.gaps import MIN_GAP_SECONDS
-from fracas.media.spans import Span
 from fracas.media.stretches import Stretch
 from fracas.signals.likeness import dots
+from fracas.timeline.gaps import MIN_GAP_SECONDS
+from fracas.timeline.spans import Span
 
 LONG_SIDE, EXTRA_LONG_SIDE, MIN_LONG_SIDE = 384, 256, 96
 WEBP_QUALITY = 45

@@ -9,10 +9,10 @@ import numpy as np
 from pydantic import ValidationError
 
 from fracas.media.sound import SoundChunk
-from fracas.media.spans import Span
 from fracas.media.stretches import Stretch
 from fracas.settings import Settings
 from fracas.signals.section import Section
+from fracas.timeline.spans import Span
 
 EDGE_SECONDS = 0.002  # window times are rounded to milliseconds
 Spans = Sequence[tuple[float, float]] | np.ndarray

@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 
 from fracas.media.frames import Bars
-from fracas.media.spans import Span, merge
 from fracas.media.stretches import Stretch
 from fracas.settings import Settings
 from fracas.signals.base import Meter, Signal, Track
+from fracas.timeline.spans import Span, merge
 
 GRID = (16, 9)
 TICK_SECONDS = 0.25

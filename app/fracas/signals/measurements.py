@@ -15,8 +15,8 @@ from pydantic import BaseModel
 from fracas.errors import MeasurementsError
 from fracas.files import write_atomically
 from fracas.media.reader import READER_VERSION
-from fracas.media.timeline import Timeline
 from fracas.signals.base import Track
+from fracas.timeline.timeline import Timeline
 
 FORMAT_VERSION = 1
 HEADER = "header.json"

@@ -10,7 +10,6 @@ from sqlalchemy.orm import Session
 
 from fracas.analysis.outline import holders
 from fracas.errors import MeasurementsError
-from fracas.media.spans import Span, merge, subtract
 from fracas.signals.base import Track
 from fracas.signals.likeness import Likeness, differences, dots, tolerance
 from fracas.signals.measurements import Measurements, load_measurements
@@ -18,6 +17,7 @@ from fracas.signals.sound_likeness import SoundLikeness, sounds_alike
 from fracas.storage.database import fetched
 from fracas.storage.results import Results
 from fracas.storage.tables import ComparisonRow
+from fracas.timeline.spans import Span, merge, subtract
 from fracas.titles.reports import load_report
 from fracas.titles.state import TitleState
 from fracas.titles.videos import Comparison, Comparisons, JobRun

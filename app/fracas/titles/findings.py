@@ -12,12 +12,13 @@ from pydantic import BaseModel
 
 from fracas.analysis.grades import STRONG, severity_of
 from fracas.analysis.outline import Outline
-from fracas.analysis.report import Gap, MaxSeverity, MinLevel, Report, Summary
+from fracas.analysis.report import MaxSeverity, MinLevel, Report, Summary
 from fracas.analysis.ruling import Ruling
 from fracas.analysis.scenes import main_reasons, main_style, ruled, summarise
 from fracas.exports.skips import skip_spans
-from fracas.media.spans import Span, subtract
 from fracas.model.levels import Severity, Style, Thresholds
+from fracas.timeline.gaps import Gap
+from fracas.timeline.spans import Span, subtract
 
 NO_REASON = "other"
 EDGE_SECONDS = 0.25  # by which another encode can move a scene's edges

@@ -9,9 +9,10 @@ from pydantic import AliasPath, BaseModel, Field
 from sqlalchemy.orm import Session
 
 from fracas.analysis.outline import Outline, Scored
-from fracas.analysis.report import Gap, ModelInfo, Report, Video
+from fracas.analysis.report import ModelInfo, Report, Video
 from fracas.errors import NotFoundError
 from fracas.storage.tables import JobRow, ReportRow
+from fracas.timeline.gaps import Gap
 from fracas.titles.findings import Analysis
 
 CACHED_ANALYSES = 256  # of about 60 kB a film hour

@@ -8,8 +8,8 @@ from sqlalchemy.orm import Session
 from fracas.analysis.ruling import Ruling
 from fracas.analysis.scenes import ruled
 from fracas.errors import ConflictError, ForbiddenError, InvalidRequestError, NotFoundError
-from fracas.media.spans import subtract
 from fracas.storage.tables import TitleRow
+from fracas.timeline.spans import subtract
 from fracas.titles.history import Choice, Event, SignOff, Withdrawal
 from fracas.titles.history_store import add_event
 from fracas.titles.policies import policy_named, strictness_of

@@ -9,8 +9,8 @@ from fracas.analysis.outline import Outline
 from fracas.analysis.report import MinLevel, Timed
 from fracas.analysis.ruling import Ruling
 from fracas.analysis.scenes import find_scenes, ruled
-from fracas.media.spans import Span, subtract
 from fracas.model.levels import Level, Severity, Style
+from fracas.timeline.spans import Span, subtract
 from fracas.titles.case import Case
 from fracas.titles.decisions import decide, with_skips
 from fracas.titles.findings import Analysis

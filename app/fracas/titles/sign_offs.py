@@ -4,7 +4,7 @@ from functools import cache
 
 from fracas.analysis.report import MinLevel
 from fracas.analysis.ruling import Ruling
-from fracas.media.spans import subtract
+from fracas.timeline.spans import subtract
 from fracas.titles.case import Approval, Block, Lapse
 from fracas.titles.history import SignOff
 from fracas.titles.verdicts import Verdicts, within

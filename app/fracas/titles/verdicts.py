@@ -6,8 +6,8 @@ from dataclasses import replace
 from operator import attrgetter, itemgetter
 
 from fracas.analysis.ruling import Ruling
-from fracas.media.spans import Span, subtract
 from fracas.signals.likeness import TICK_SECONDS
+from fracas.timeline.spans import Span, subtract
 from fracas.titles.videos import Videos
 
 FLASH_SECONDS = 1.25

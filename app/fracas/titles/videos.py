@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from fracas.errors import ConflictError, NotFoundError
-from fracas.media.spans import Span
+from fracas.timeline.spans import Span
 from fracas.titles.findings import Analysis, Shown
 from fracas.titles.history import AnalysisEnded, Event, JobDeleted, RescoreQueued, VideoSent
 

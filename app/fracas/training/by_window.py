@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fracas.analysis.report import Report
-from fracas.media.spans import merge
+from fracas.timeline.spans import merge
 from fracas.training import metrics
 from fracas.training.recordings import Recording
 

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from fracas.cues.base import Cue
-from fracas.media.spans import Span
 from fracas.model.recipe import Recipe
 from fracas.signals.measurements import Measurements
 from fracas.signals.spectrum import FRAME_SECONDS, POWER_FLOOR
+from fracas.timeline.spans import Span
 from fracas.training.labels import Label
 
 CROP_SECONDS = (0.8, 2.5)  # for recipes whose windows follow the shots

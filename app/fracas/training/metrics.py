@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fracas.media.spans import Span
+from fracas.timeline.spans import Span
 
 
 def precision_recall(

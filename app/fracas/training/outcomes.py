@@ -11,8 +11,8 @@ from fracas.analysis.outline import Outline
 from fracas.analysis.ranking import build_report
 from fracas.analysis.report import MinLevel, Report, Timed
 from fracas.analysis.scenes import find_scenes
-from fracas.media.spans import Span, subtract
 from fracas.model.model import Model
+from fracas.timeline.spans import Span, subtract
 from fracas.training import metrics
 from fracas.training.by_severity import Shares, judge_severity, measure_severity
 from fracas.training.by_window import WindowOutcome, judge_windows, measure_windows

@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 
 from fracas.analysis.outline import holders
-from fracas.media.spans import Span, merge, subtract
-from fracas.media.timeline import Timeline
 from fracas.model.model import TrainedCue, cue_inputs, reasons_for, severity_inputs
 from fracas.model.recipe import Recipe
 from fracas.signals.measurements import Measurements
+from fracas.timeline.spans import Span, merge, subtract
+from fracas.timeline.timeline import Timeline
 from fracas.training.examples import by_file, label_of_each
 from fracas.training.labels import Label
 

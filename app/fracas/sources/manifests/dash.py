@@ -12,10 +12,10 @@ from pydantic import TypeAdapter
 
 from fracas.errors import EncryptedError, LiveStreamError, ManifestError, NoPictureError, TooLargeError
 from fracas.media.footage import Passage, Segment
-from fracas.media.spans import Span
 from fracas.sources.manifests.choice import ENCRYPTED, LIVE_REMEDY, Offer, choose_picture, choose_sound
 from fracas.sources.manifests.limits import MAX_PERIODS, check_segment_count
 from fracas.sources.manifests.representation import Representation
+from fracas.timeline.spans import Span
 
 if TYPE_CHECKING:
     from fracas.sources.supplier import Supplier

@@ -13,9 +13,9 @@ from xml.etree.ElementTree import Element
 from fracas.errors import ManifestError
 from fracas.media.boxes import SegmentIndex, segment_index
 from fracas.media.footage import MissingPartError, Part, Passage, Segment
-from fracas.media.spans import Span
 from fracas.sources.addresses import resolve
 from fracas.sources.manifests.limits import check_segment_count
+from fracas.timeline.spans import Span
 
 if TYPE_CHECKING:
     from fracas.sources.supplier import Supplier

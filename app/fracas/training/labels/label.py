@@ -11,9 +11,9 @@ from typing import get_args
 
 from fracas.cues.prompts import Reason
 from fracas.files import printable
-from fracas.media.spans import Span
 from fracas.model.levels import SEVERITIES, Severity
 from fracas.signals.measurements import Measurements
+from fracas.timeline.spans import Span
 
 CLASSES = dict.fromkeys(("violent", "violence", "1", "1.0", "1,0", "yes", "y", "true"), True) | dict.fromkeys(
     ("nonviolent", "nonviolence", "notviolent", "harmless", "0", "0.0", "0,0", "no", "n", "false"), False

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from fracas.media.spans import Span
+from fracas.timeline.spans import Span
 from fracas.training.labels.label import SEVERITY_COLUMNS, Label, parse_class, parse_severity
 
 SEPARATORS = ",;\t|"

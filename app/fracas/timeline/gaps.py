@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fracas.media.spans import Span, merge
+from fracas.timeline.spans import Span, merge
 
 MIN_GAP_SECONDS = 0.5
 

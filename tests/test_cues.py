@@ -14,7 +14,7 @@ from fracas.cues.flash import Flash
 from fracas.cues.hog_hof import sub_volumes
 from fracas.cues.sparse_coding import encode, pooled_code
 from fracas.cues.violent_flows import ViolentFlows
-from fracas.media.sound import SoundChunk
+from fracas.media.audio.mixer import SoundChunk
 from fracas.settings import Settings
 from fracas.signals.colours import colourfulness
 from fracas.signals.key_frame_motion import KeyFrameMotion

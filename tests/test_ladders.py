@@ -8,7 +8,7 @@ import pytest
 
 import fracas
 import media
-from fracas.media.boxes import boxes
+from fracas.media.demux.boxes import boxes
 from ladders import FORMS, ffmpeg, package, serving
 from servers import fracas as run
 from servers import problem

@@ -11,8 +11,8 @@ import pytest
 import fracas
 import media
 from conftest import require
-from fracas.media.footage import open_footage
-from fracas.media.reading import FileReading, open_film
+from fracas.media.decode.reading import FileReading, open_film
+from fracas.media.demux.footage import open_footage
 from fracas.settings import Settings
 
 SIZE = (1280, 720)

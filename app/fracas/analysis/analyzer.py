@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
-from fracas.media.footage import Expectations
+from fracas.media.demux.footage import Expectations
 from fracas.media.reader import Video
-from fracas.media.stretches import Stretch
+from fracas.media.video.stretches import Stretch
 from fracas.model.model import Model
 from fracas.settings import Settings
 from fracas.signals.base import Signal

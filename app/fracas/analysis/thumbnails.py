@@ -10,8 +10,8 @@ import cv2
 from fracas.analysis.ranking import windows_in
 from fracas.analysis.report import Report
 from fracas.files import write_atomically
-from fracas.media.frames import shrunk
-from fracas.media.stretches import Stretch
+from fracas.media.video.frames import shrunk
+from fracas.media.video.stretches import Stretch
 
 LONG_SIDE = 192
 JPEG_QUALITY = 70

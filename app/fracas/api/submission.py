@@ -21,7 +21,7 @@ from fracas.errors import InvalidRequestError, OutageError, describe_invalid
 from fracas.files import printable
 from fracas.jobs.job import Idempotency, Job, NewJob
 from fracas.jobs.queries import check_queue
-from fracas.media.limits import check_expectations
+from fracas.media.demux.limits import check_expectations
 from fracas.network.addresses import parse_url
 from fracas.network.credentials import without_signature
 from fracas.sources.addresses import check_remote, resolve_path

@@ -49,8 +49,8 @@ def scan(
     from fracas.cli.scanning import allowing, analyse_with_bar, analyser
     from fracas.exports.formats import View, render_for_file
     from fracas.exports.sidecars import RECORDS_FOLDER, Sidecars
-    from fracas.media.footage import Expectations
-    from fracas.media.limits import check_expectations
+    from fracas.media.demux.footage import Expectations
+    from fracas.media.demux.limits import check_expectations
     from fracas.model.folder import load_model
     from fracas.sources.addresses import is_remote
     from fracas.sources.source import Source

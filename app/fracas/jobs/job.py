@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from fracas.analysis.report import Summary
 from fracas.errors import NotFoundError
-from fracas.media.footage import Expectations
+from fracas.media.demux.footage import Expectations
 from fracas.network.credentials import without_credentials
 from fracas.problem import Problem
 from fracas.sources.source import Source

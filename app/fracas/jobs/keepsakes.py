@@ -5,8 +5,9 @@ from pathlib import Path
 
 from fracas.analysis.report import Report
 from fracas.analysis.thumbnails import Thumbnails
-from fracas.media.footage import Footage, Ladder
-from fracas.media.stretches import Stretch
+from fracas.media.adaptive.ladder import Ladder
+from fracas.media.demux.footage import Footage
+from fracas.media.video.stretches import Stretch
 from fracas.previews.making import PreviewMaker
 from fracas.settings import Settings
 from fracas.signals.likeness import Likeness

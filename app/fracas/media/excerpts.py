@@ -9,13 +9,14 @@ import av
 from av.container import InputContainer
 
 from fracas.errors import NotVideoError
-from fracas.media.container import open_container, readable_packets, seek
-from fracas.media.decoder import prepare_picture
-from fracas.media.file import MediaFile
-from fracas.media.footage import Footage, Ladder, MissingPartError, Part
-from fracas.media.frames import Frame, Shrinker
-from fracas.media.pieces import split_tags, without_index
-from fracas.media.reading import Sound
+from fracas.media.adaptive.ladder import Ladder, MissingPartError, Part
+from fracas.media.adaptive.probe import split_tags, without_index
+from fracas.media.decode.decoder import prepare_picture
+from fracas.media.decode.reading import Sound
+from fracas.media.demux.container import open_container, readable_packets, seek
+from fracas.media.demux.file import MediaFile
+from fracas.media.demux.footage import Footage
+from fracas.media.video.frames import Frame, Shrinker
 from fracas.settings import Settings
 from fracas.timeline.spans import Span
 from fracas.timeline.timeline import Timeline

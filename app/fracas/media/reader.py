@@ -5,16 +5,17 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from fracas.errors import NoPictureError, UndecodableError
-from fracas.media.cadence import even_out
-from fracas.media.coverage import build_timeline
-from fracas.media.footage import Expectations, Footage, Ladder, open_footage
-from fracas.media.frames import Frame
-from fracas.media.ladder import LadderReading
-from fracas.media.limits import check_length
-from fracas.media.reading import FileReading, Reading, Sound, open_film
-from fracas.media.shots import drop_blends, mark_cuts, mark_dissolves, mark_fades
-from fracas.media.sound import SoundChunk, SoundMixer
-from fracas.media.stretches import Stretch, into_stretches, keep_stills
+from fracas.media.adaptive.ladder import Ladder
+from fracas.media.adaptive.reading import LadderReading
+from fracas.media.audio.mixer import SoundChunk, SoundMixer
+from fracas.media.decode.reading import FileReading, Reading, Sound, open_film
+from fracas.media.demux.footage import Expectations, Footage, open_footage
+from fracas.media.demux.limits import check_length
+from fracas.media.integrity.coverage import build_timeline
+from fracas.media.video.frame_rate import even_out
+from fracas.media.video.frames import Frame
+from fracas.media.video.shots import drop_blends, mark_cuts, mark_dissolves, mark_fades
+from fracas.media.video.stretches import Stretch, into_stretches, keep_stills
 from fracas.settings import Settings
 from fracas.timeline.timeline import Timeline
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import BinaryIO, cast
 
 from fracas.errors import DownloadError, NotThereError
-from fracas.media.file import MediaFile
+from fracas.media.demux.file import MediaFile
 from fracas.network.buckets import Location
 from fracas.network.s3 import S3
 

@@ -10,11 +10,11 @@ import av
 import numpy as np
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
-from fracas.media import colour
-from fracas.media.frames import ColourConverter, Frame
-from fracas.media.reading import Sound
-from fracas.media.sound import SAMPLE_RATE, SoundChunk, SoundMixer
-from fracas.media.views import View
+from fracas.media.audio.mixer import SAMPLE_RATE, SoundChunk, SoundMixer
+from fracas.media.decode.reading import Sound
+from fracas.media.video import colour
+from fracas.media.video.frames import ColourConverter, Frame
+from fracas.media.video.packing import View
 from fracas.timeline.spans import Span
 
 LONG_SIDE, SHORT_SIDE = 640, 360

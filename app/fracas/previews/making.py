@@ -10,8 +10,9 @@ from pathlib import Path
 from fracas.analysis.grades import STRONG
 from fracas.analysis.outline import Outline
 from fracas.analysis.report import Report, Timed
+from fracas.media.adaptive.ladder import Ladder
+from fracas.media.demux.footage import Footage
 from fracas.media.excerpts import excerpting
-from fracas.media.footage import Footage, Ladder
 from fracas.previews.clips import SOUND_BITS_PER_SECOND, Clip, ClipForm, clip_size, cut_clip
 from fracas.previews.index import INDEX, Previews
 from fracas.previews.stills import Stills

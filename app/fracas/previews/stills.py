@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from fracas.media.frames import shrunk
-from fracas.media.stretches import Stretch
+from fracas.media.video.frames import shrunk
+from fracas.media.video.stretches import Stretch
 from fracas.signals.likeness import dots
 from fracas.timeline.gaps import MIN_GAP_SECONDS
 from fracas.timeline.spans import Span

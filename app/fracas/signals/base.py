@@ -8,8 +8,8 @@ from typing import ClassVar
 import numpy as np
 from pydantic import ValidationError
 
-from fracas.media.sound import SoundChunk
-from fracas.media.stretches import Stretch
+from fracas.media.audio.mixer import SoundChunk
+from fracas.media.video.stretches import Stretch
 from fracas.settings import Settings
 from fracas.signals.section import Section
 from fracas.timeline.spans import Span

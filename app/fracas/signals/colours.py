@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from fracas.media.stretches import Stretch
+from fracas.media.video.stretches import Stretch
 from fracas.signals.base import Rows, Spans, StretchSignal
 
 

@@ -9,8 +9,8 @@ import numpy as np
 from pydantic import Field, PositiveFloat
 
 from fracas.errors import ModelError
-from fracas.media.frames import Frame, change
-from fracas.media.stretches import Stretch
+from fracas.media.video.frames import Frame, change
+from fracas.media.video.stretches import Stretch
 from fracas.settings import Settings
 from fracas.signals.base import Meter, Signal, Track
 from fracas.signals.encoder import weights

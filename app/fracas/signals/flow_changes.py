@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from pydantic import NonNegativeFloat
 
-from fracas.media.flow import FLOW_SIZE
-from fracas.media.stretches import Stretch
+from fracas.media.video.flow import FLOW_SIZE
+from fracas.media.video.stretches import Stretch
 from fracas.signals.base import Rows, Spans, StretchSignal
 
 WIDTH, HEIGHT = FLOW_SIZE[0] // 4, FLOW_SIZE[1] // 4  # the flow's own resolution

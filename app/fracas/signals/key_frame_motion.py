@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from pydantic import Field, NonNegativeFloat
 
-from fracas.media.stretches import Stretch
+from fracas.media.video.stretches import Stretch
 from fracas.signals.base import Rows, Spans, StretchSignal
 
 FRAME_SECONDS = 0.04

@@ -6,8 +6,8 @@ from dataclasses import astuple
 import cv2
 import numpy as np
 
-from fracas.media.frames import Bars
-from fracas.media.stretches import Stretch
+from fracas.media.video.frames import Bars
+from fracas.media.video.stretches import Stretch
 from fracas.settings import Settings
 from fracas.signals.base import Meter, Signal, Track
 from fracas.timeline.spans import Span, merge

@@ -7,10 +7,10 @@ from contextlib import ExitStack, contextmanager
 import cv2
 from threadpoolctl import threadpool_limits
 
-from fracas.media.footage import Expectations
+from fracas.media.audio.mixer import SoundChunk
+from fracas.media.demux.footage import Expectations
 from fracas.media.reader import Video, read_media
-from fracas.media.sound import SoundChunk
-from fracas.media.stretches import Stretch
+from fracas.media.video.stretches import Stretch
 from fracas.settings import Settings
 from fracas.signals.base import Signal
 from fracas.signals.measurements import Measurements

@@ -5,8 +5,8 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from fracas.media.flow import FLOW_SIZE
-from fracas.media.stretches import Stretch
+from fracas.media.video.flow import FLOW_SIZE
+from fracas.media.video.stretches import Stretch
 from fracas.signals.base import Rows, Spans, StretchSignal
 
 STEP = 4  # the flow's own resolution

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from fracas.media.flow import FLOW_SIZE
-from fracas.media.stretches import Stretch
+from fracas.media.video.flow import FLOW_SIZE
+from fracas.media.video.stretches import Stretch
 from fracas.signals.base import Rows, Spans, StretchSignal
 
 ORIENTATIONS = 8

@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 from pydantic import PositiveFloat
 
-from fracas.media.sound import SAMPLE_RATE, SoundChunk
+from fracas.media.audio.mixer import SAMPLE_RATE, SoundChunk
 from fracas.settings import Settings
 from fracas.signals.base import Meter, Signal
 

@@ -13,9 +13,10 @@ from typing import BinaryIO, Protocol
 import httpx
 
 from fracas.errors import NotThereError, NotVideoError, TooLargeError
-from fracas.media.file import open_file
-from fracas.media.footage import Footage, Part
-from fracas.media.losses import UNSURE_END
+from fracas.media.adaptive.ladder import Part
+from fracas.media.demux.file import open_file
+from fracas.media.demux.footage import Footage
+from fracas.media.integrity.losses import UNSURE_END
 from fracas.network.addresses import parse_url
 from fracas.network.buckets import readable_s3
 from fracas.network.download import Download, RangesIgnoredError

@@ -9,7 +9,8 @@ from typing import Literal
 import httpx
 from pydantic import BaseModel, Field
 
-from fracas.media.footage import Expectations, Footage, Ladder
+from fracas.media.adaptive.ladder import Ladder
+from fracas.media.demux.footage import Expectations, Footage
 from fracas.network.buckets import is_s3
 from fracas.settings import Settings
 from fracas.sources.addresses import is_remote

@@ -7,7 +7,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from fracas.errors import DownloadError, EmptyFileError, NotThereError, UnreadableFileError
-from fracas.media.footage import Footage, MissingPartError, Part
+from fracas.media.adaptive.ladder import MissingPartError, Part
+from fracas.media.demux.footage import Footage
 from fracas.network.buckets import is_s3
 from fracas.settings import Settings
 from fracas.sources.addresses import check_remote, inside_roots, is_remote

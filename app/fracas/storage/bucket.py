@@ -12,7 +12,7 @@ from cachetools import TTLCache, cached
 from prometheus_client import Counter
 
 from fracas.errors import AccessDeniedError, BucketAwayError, DownloadError, DownloadRefusedError, NotThereError
-from fracas.media.file import MediaFile
+from fracas.media.demux.file import MediaFile
 from fracas.network.buckets import Location, parse_s3
 from fracas.network.objects import ObjectReader, open_object
 from fracas.network.s3 import FOR_CLIENTS, S3, Patience

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import BinaryIO, Protocol
 
 from fracas.files import write_atomically
-from fracas.media.file import MediaFile, open_file
+from fracas.media.demux.file import MediaFile, open_file
 from fracas.network.s3 import Patience
 from fracas.settings import Settings
 from fracas.storage.bucket import Bucket

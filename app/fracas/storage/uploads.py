@@ -4,7 +4,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from fracas.errors import UploadGoneError, UploadLostError
-from fracas.media.file import MediaFile
+from fracas.media.demux.file import MediaFile
 from fracas.storage.shelves import Shelf
 
 ACCEPTED = "accepted"  # release 0.1.0 left them under the name that they arrived with

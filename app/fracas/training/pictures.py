@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from fracas.media.demux.footage import open_footage
 from fracas.media.excerpts import excerpting
-from fracas.media.footage import open_footage
-from fracas.media.frames import ColourConverter, Frame, find_bars
+from fracas.media.video.frames import ColourConverter, Frame, find_bars
 from fracas.settings import Settings
 from fracas.signals.measurements import Measurements
 

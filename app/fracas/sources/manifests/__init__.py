@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING
 
 from fracas.errors import ManifestError
-from fracas.media.file import MediaFile
-from fracas.media.footage import Ladder
-from fracas.media.limits import check_length
+from fracas.media.adaptive.ladder import Ladder
+from fracas.media.demux.file import MediaFile
+from fracas.media.demux.limits import check_length
 from fracas.settings import Settings
 from fracas.sources.manifests import dash, hls
 from fracas.sources.manifests.limits import MALFORMED, check_manifest_size, looks_like_manifest

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from fracas.media.languages import language_match
-from fracas.media.tracks import MAX_TITLE_LENGTH, SIDE_SOUND_LANGUAGES, SIDE_SOUND_TITLE
+from fracas.media.demux.languages import language_match
+from fracas.media.demux.tracks import MAX_TITLE_LENGTH, SIDE_SOUND_LANGUAGES, SIDE_SOUND_TITLE
 
 T = TypeVar("T")
 MIN_LINES = 360  # scores drift below it

@@ -11,7 +11,7 @@ from xml.etree.ElementTree import Element
 from pydantic import TypeAdapter
 
 from fracas.errors import EncryptedError, LiveStreamError, ManifestError, NoPictureError, TooLargeError
-from fracas.media.footage import Passage, Segment
+from fracas.media.adaptive.ladder import Passage, Segment
 from fracas.sources.manifests.choice import ENCRYPTED, LIVE_REMEDY, Offer, choose_picture, choose_sound
 from fracas.sources.manifests.limits import MAX_PERIODS, check_segment_count
 from fracas.sources.manifests.representation import Representation

@@ -9,7 +9,7 @@ import m3u8
 
 from fracas.errors import EncryptedError, LiveStreamError, ManifestError, NoPictureError, NotThereError
 from fracas.files import printable
-from fracas.media.footage import Part, Passage, Segment
+from fracas.media.adaptive.ladder import Part, Passage, Segment
 from fracas.sources.addresses import resolve
 from fracas.sources.manifests.choice import ENCRYPTED, LIVE_REMEDY, Offer, choose_picture, choose_sound
 from fracas.sources.manifests.limits import check_manifest_size, check_segment_count

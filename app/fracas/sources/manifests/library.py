@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from fracas.errors import FracasError
-from fracas.media.file import open_file
+from fracas.media.demux.file import open_file
 from fracas.media.library import MANIFEST_SUFFIXES
 from fracas.sources.addresses import is_remote
 from fracas.sources.manifests import dash, hls, manifest_in

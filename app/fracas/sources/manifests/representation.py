@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element
 
 from fracas.errors import ManifestError
-from fracas.media.boxes import SegmentIndex, segment_index
-from fracas.media.footage import MissingPartError, Part, Passage, Segment
+from fracas.media.adaptive.ladder import MissingPartError, Part, Passage, Segment
+from fracas.media.demux.boxes import SegmentIndex, segment_index
 from fracas.sources.addresses import resolve
 from fracas.sources.manifests.limits import check_segment_count
 from fracas.timeline.spans import Span

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from fracas.errors import MediaError, TrainingError
-from fracas.media.container import claimed_seconds, last_packet_seconds, open_media
+from fracas.media.demux.container import claimed_seconds, last_packet_seconds, open_media
 from fracas.media.library import is_media_name, media_files
 from fracas.settings import Settings
 from fracas.training.labels.annotations import looks_like_annotations, read_annotations

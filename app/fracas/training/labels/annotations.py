@@ -6,10 +6,10 @@ from collections import defaultdict
 from pathlib import Path
 
 from fracas.errors import MediaError
-from fracas.media.container import open_container
-from fracas.media.file import open_file
+from fracas.media.demux.container import open_container
+from fracas.media.demux.file import open_file
+from fracas.media.demux.tracks import choose_tracks
 from fracas.media.library import media_files
-from fracas.media.tracks import choose_tracks
 from fracas.settings import load_settings
 from fracas.timeline.spans import Span, merge, subtract
 from fracas.training.labels.label import Label, parse_class

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import av
 import numpy as np
 
-from fracas.media.clock import MAX_DRIFT_SECONDS
-from fracas.media.downmix import MonoMixer, stereo_gains
+from fracas.media.audio.downmix import MonoMixer, stereo_gains
+from fracas.media.demux.clock import MAX_DRIFT_SECONDS
 from fracas.timeline.spans import Span
 
 SAMPLE_RATE = 16_000

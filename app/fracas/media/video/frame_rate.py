@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, pairwise
 
-from fracas.media.frames import Frame, change
+from fracas.media.video.frames import Frame, change
 
 FILM_RATE = 24
 FAST_SECONDS = 1 / 28  # frames closer than this may have been repeated to reach their rate

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from more_itertools import peekable
 
-from fracas.media.footage import MissingPartError, Part, Passage, Segment, Supplier
-from fracas.media.pieces import Piece, look_at, without_index
+from fracas.media.adaptive.ladder import MissingPartError, Part, Passage, Segment, Supplier
+from fracas.media.adaptive.probe import Piece, look_at, without_index
 from fracas.settings import Settings
 from fracas.timeline.gaps import MIN_GAP_SECONDS
 

@@ -7,8 +7,8 @@ from statistics import median
 import av
 import cv2
 
-from fracas.media.frames import Frame, change
-from fracas.media.shots import MIN_CUT_CHANGE
+from fracas.media.video.frames import Frame, change
+from fracas.media.video.shots import MIN_CUT_CHANGE
 
 CODECS = {"h264", "hevc"}
 PROGRESSIVE_FIELD_ORDERS = {0, 1}  # FFmpeg's "unknown" and "progressive"; half a field pair cannot be skipped

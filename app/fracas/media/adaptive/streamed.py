@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import BinaryIO, cast
 
-from fracas.media.file import MediaFile
+from fracas.media.demux.file import MediaFile
 
 KEPT_BYTES = 2**24  # more than FFmpeg reads ahead
 

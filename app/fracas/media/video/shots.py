@@ -6,8 +6,8 @@ from itertools import chain, pairwise, repeat
 
 import numpy as np
 
-from fracas.media.flow import OpticalFlow
-from fracas.media.frames import Frame, change
+from fracas.media.video.flow import OpticalFlow
+from fracas.media.video.frames import Frame, change
 
 CUT_REACH = 5  # frames on each side that a cut is compared with
 FLASH_FRAMES = 4  # a picture that returns within this many frames was only interrupted

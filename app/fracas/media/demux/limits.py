@@ -6,8 +6,8 @@ import numpy as np
 from av.container import InputContainer
 
 from fracas.errors import InvalidRequestError, TooLargeError
-from fracas.media.container import claimed_seconds, packet_seconds, readable_packets, seek, start_seconds
-from fracas.media.languages import is_language
+from fracas.media.demux.container import claimed_seconds, packet_seconds, readable_packets, seek, start_seconds
+from fracas.media.demux.languages import is_language
 from fracas.settings import Settings
 
 SAMPLE_POINTS = 100

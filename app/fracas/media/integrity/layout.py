@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 
-from fracas.media.broadcast import program_stream_is_cut, transport_stream_is_cut
-from fracas.media.file import MediaFile
+from fracas.media.demux.broadcast import program_stream_is_cut, transport_stream_is_cut
+from fracas.media.demux.file import MediaFile
 
 SLACK_BYTES = 4096  # what a format may put between or after packets
 MAX_ELEMENTS = 1_000_000

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from av.container import InputContainer
 
-from fracas.media import broadcast
-from fracas.media.container import format_name
-from fracas.media.file import MediaFile
+from fracas.media.demux import broadcast
+from fracas.media.demux.container import format_name
+from fracas.media.demux.file import MediaFile
 
 
 @dataclass

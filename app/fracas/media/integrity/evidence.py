@@ -6,13 +6,13 @@ import av
 from av.container import InputContainer
 from av.stream import Stream
 
-from fracas.media.clock import StreamClock
-from fracas.media.container import claimed_seconds, format_name, packet_seconds, start_seconds
-from fracas.media.footage import Footage
-from fracas.media.layout import SLACK_BYTES, inspect_layout
-from fracas.media.other_pictures import OtherPictures
-from fracas.media.pauses import PictureLog
-from fracas.media.tracks import Tracks
+from fracas.media.demux.clock import StreamClock
+from fracas.media.demux.container import claimed_seconds, format_name, packet_seconds, start_seconds
+from fracas.media.demux.footage import Footage
+from fracas.media.demux.tracks import Tracks
+from fracas.media.integrity.layout import SLACK_BYTES, inspect_layout
+from fracas.media.integrity.other_pictures import OtherPictures
+from fracas.media.integrity.pauses import PictureLog
 from fracas.timeline.gaps import MIN_GAP_SECONDS
 
 BROADCAST_FORMATS = {"mpegts", "mpeg"}  # they have no length, and are silent about what they lose

@@ -8,17 +8,17 @@ from typing import Protocol
 import av
 from av.container import InputContainer
 
-from fracas.media.container import claimed_seconds, open_container
-from fracas.media.coverage import Coverage
-from fracas.media.decoder import Decoder
-from fracas.media.evidence import Evidence
-from fracas.media.file import MediaFile
-from fracas.media.footage import Footage
-from fracas.media.frames import Frame, Shrinker
-from fracas.media.limits import check_sampled_length
-from fracas.media.losses import Losses
-from fracas.media.skipping import stand_in
-from fracas.media.tracks import Tracks, choose_tracks, describe_tracks, needs_peeking
+from fracas.media.decode.decoder import Decoder
+from fracas.media.decode.skipping import stand_in
+from fracas.media.demux.container import claimed_seconds, open_container
+from fracas.media.demux.file import MediaFile
+from fracas.media.demux.footage import Footage
+from fracas.media.demux.limits import check_sampled_length
+from fracas.media.demux.tracks import Tracks, choose_tracks, describe_tracks, needs_peeking
+from fracas.media.integrity.coverage import Coverage
+from fracas.media.integrity.evidence import Evidence
+from fracas.media.integrity.losses import Losses
+from fracas.media.video.frames import Frame, Shrinker
 from fracas.settings import Settings
 from fracas.timeline.spans import Span
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from fracas.media.stretches import STRETCH_SECONDS
+from fracas.media.video.stretches import STRETCH_SECONDS
 from fracas.timeline.gaps import MIN_GAP_SECONDS, Gap
 from fracas.timeline.spans import Span, split, subtract
 from fracas.timeline.timeline import Timeline, TrackInfo

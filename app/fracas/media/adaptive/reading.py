@@ -4,12 +4,12 @@ import heapq
 from collections.abc import Iterator
 
 from fracas.errors import UnreadableFileError
-from fracas.media.coverage import Coverage
-from fracas.media.footage import Ladder
-from fracas.media.frames import Frame
-from fracas.media.lane import Lane
-from fracas.media.losses import LOST_PICTURE, LOST_SOUND, MAX_BROADCAST_OVERHANG_SECONDS, MAX_OVERHANG_SECONDS
-from fracas.media.reading import Sound
+from fracas.media.adaptive.ladder import Ladder
+from fracas.media.adaptive.stream import Lane
+from fracas.media.decode.reading import Sound
+from fracas.media.integrity.coverage import Coverage
+from fracas.media.integrity.losses import LOST_PICTURE, LOST_SOUND, MAX_BROADCAST_OVERHANG_SECONDS, MAX_OVERHANG_SECONDS
+from fracas.media.video.frames import Frame
 from fracas.settings import Settings
 from fracas.timeline.gaps import Gap, adding_up, joined
 from fracas.timeline.spans import Span

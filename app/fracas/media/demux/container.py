@@ -8,7 +8,7 @@ import av
 from av.container import InputContainer
 
 from fracas.errors import NotVideoError
-from fracas.media.file import MediaFile, open_file
+from fracas.media.demux.file import MediaFile, open_file
 from fracas.settings import Settings
 
 # Playlists and concat scripts are left out: they make FFmpeg open other files and URLs.

@@ -8,10 +8,10 @@ import av
 from av.container import InputContainer
 from av.stream import Disposition, Stream
 
-from fracas.media import broadcast
-from fracas.media.container import format_name, readable_packets
-from fracas.media.file import MediaFile
-from fracas.media.languages import language_match
+from fracas.media.demux import broadcast
+from fracas.media.demux.container import format_name, readable_packets
+from fracas.media.demux.file import MediaFile
+from fracas.media.demux.languages import language_match
 from fracas.timeline.timeline import TrackInfo
 
 PEEK_PICTURES, PEEK_PACKETS, PEEK_BYTES = 250, 20_000, 2**28

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import av
 
 from fracas.errors import NotVideoError
-from fracas.media.boxes import boxes
-from fracas.media.broadcast import PACKET_BYTES
-from fracas.media.container import format_name, open_container, packet_seconds, readable_packets
-from fracas.media.file import MediaFile
-from fracas.media.footage import MissingPartError
+from fracas.media.adaptive.ladder import MissingPartError
+from fracas.media.demux.boxes import boxes
+from fracas.media.demux.broadcast import PACKET_BYTES
+from fracas.media.demux.container import format_name, open_container, packet_seconds, readable_packets
+from fracas.media.demux.file import MediaFile
 from fracas.settings import Settings
 
 ID3_HEADER_BYTES = 10

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from fracas.media.cadence import MAX_HOLD_SECONDS
-from fracas.media.footage import Passage
-from fracas.media.runs import Run
+from fracas.media.adaptive.ladder import Passage
+from fracas.media.adaptive.runs import Run
+from fracas.media.video.frame_rate import MAX_HOLD_SECONDS
 from fracas.timeline.gaps import MIN_GAP_SECONDS
 from fracas.timeline.spans import Span
 

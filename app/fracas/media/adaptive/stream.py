@@ -8,17 +8,18 @@ from math import inf
 from av.container import InputContainer
 
 from fracas.errors import NoPictureError, NotVideoError
-from fracas.media.container import open_container
-from fracas.media.file import MediaFile
-from fracas.media.footage import Footage, MissingPartError, Passage, Placement, Supplier
-from fracas.media.frames import Frame
-from fracas.media.limits import check_length
-from fracas.media.losses import LOST_SOUND, MAX_BROADCAST_OVERHANG_SECONDS, MAX_OVERHANG_SECONDS
-from fracas.media.placing import PassageClock, Place
-from fracas.media.reading import FileReading, Sound, open_film
-from fracas.media.runs import Hole, Run, runs_of
-from fracas.media.streamed import StreamedFile
-from fracas.media.tracks import Tracks, choose_tracks
+from fracas.media.adaptive.ladder import MissingPartError, Passage, Placement, Supplier
+from fracas.media.adaptive.period_clock import PassageClock, Place
+from fracas.media.adaptive.runs import Hole, Run, runs_of
+from fracas.media.adaptive.streamed import StreamedFile
+from fracas.media.decode.reading import FileReading, Sound, open_film
+from fracas.media.demux.container import open_container
+from fracas.media.demux.file import MediaFile
+from fracas.media.demux.footage import Footage
+from fracas.media.demux.limits import check_length
+from fracas.media.demux.tracks import Tracks, choose_tracks
+from fracas.media.integrity.losses import LOST_SOUND, MAX_BROADCAST_OVERHANG_SECONDS, MAX_OVERHANG_SECONDS
+from fracas.media.video.frames import Frame
 from fracas.settings import Settings
 from fracas.timeline.gaps import MIN_GAP_SECONDS, Gap, adding_up
 from fracas.timeline.spans import Span, subtract

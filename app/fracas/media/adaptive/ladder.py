@@ -1,33 +1,13 @@
-"""What a source hands to the reader: a file, or a ladder's picture and sound."""
+"""A ladder as the reader takes it: the chosen renditions, period by period, and a way to fetch their segments."""
 
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Generator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from math import inf
-from pathlib import Path
 from typing import Protocol
 
-from pydantic import BaseModel
-
-from fracas.media.file import MediaFile, open_file
+from fracas.media.demux.footage import Footage
 from fracas.timeline.spans import Span
-
-
-class Expectations(BaseModel, frozen=True):
-    """What the sender knows of the video."""
-
-    expected_duration: float | None = None
-    audio_language: str | None = None
-
-
-@dataclass(frozen=True)
-class Footage:
-    file: MediaFile
-    end_is_sure: bool = True  # false if more may have followed
-
-    @property
-    def version(self) -> str | None:
-        return self.file.version
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,9 +73,3 @@ class Ladder:
     supplier: Supplier
     placements: list[Placement] = field(default_factory=list)  # filled as it is read
     version: str | None = None  # the manifest's
-
-
-@contextmanager
-def open_footage(path: Path) -> Iterator[Footage]:
-    with open_file(path) as file:
-        yield Footage(file)

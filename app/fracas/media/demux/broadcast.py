@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from fracas.media.file import MediaFile
+from fracas.media.demux.file import MediaFile
 
 SYNC = b"\x47"
 PACKET_BYTES = 188

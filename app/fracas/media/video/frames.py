@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
-from fracas.media import colour
-from fracas.media.views import View, ViewFinder, is_combed
+from fracas.media.video import colour
+from fracas.media.video.packing import View, ViewFinder, is_combed
 
 GREY_WIDTH, GREY_HEIGHT = 160, 96
 SKETCH_SIZE = (40, 24)

@@ -7,10 +7,10 @@ import av
 from av.container import InputContainer
 
 from fracas.errors import EncryptedError, UndecodableError
-from fracas.media.container import decoder_pixel_limit
-from fracas.media.evidence import Evidence
-from fracas.media.limits import check_length, check_picture_size
-from fracas.media.skipping import FrameSkipper
+from fracas.media.decode.skipping import FrameSkipper
+from fracas.media.demux.container import decoder_pixel_limit
+from fracas.media.demux.limits import check_length, check_picture_size
+from fracas.media.integrity.evidence import Evidence
 from fracas.settings import Settings
 from fracas.timeline.spans import Span
 

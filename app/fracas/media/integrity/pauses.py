@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from fracas.media.cadence import MAX_HOLD_SECONDS
-from fracas.media.frames import Frame
+from fracas.media.video.frame_rate import MAX_HOLD_SECONDS
+from fracas.media.video.frames import Frame
 from fracas.timeline.gaps import MIN_GAP_SECONDS
 from fracas.timeline.spans import Span
 

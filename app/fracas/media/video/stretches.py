@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from fracas.media.flow import Movement, measure_movements
-from fracas.media.frames import Bars, ColourConverter, Frame, find_bars, lighten
+from fracas.media.video.flow import Movement, measure_movements
+from fracas.media.video.frames import Bars, ColourConverter, Frame, find_bars, lighten
 
 STRETCH_SECONDS = 2.0
 MAX_STRETCH_SECONDS = 2.8

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from fracas.media.clock import MIN_STEP_SECONDS, StreamClock
-from fracas.media.evidence import Evidence
+from fracas.media.demux.clock import MIN_STEP_SECONDS, StreamClock
+from fracas.media.integrity.evidence import Evidence
 from fracas.timeline.gaps import MIN_GAP_SECONDS, Gap, adding_up
 from fracas.timeline.spans import Span, merge, subtract
 

@@ -1,0 +1,1 @@
+"""The periods and segments of HLS or DASH, read as one video."""

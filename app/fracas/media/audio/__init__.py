@@ -1,0 +1,1 @@
+"""Decoded sound mixed to one channel."""

@@ -1,0 +1,1 @@
+"""Opening a file, and its tracks, boxes, packets and clocks."""

@@ -1,0 +1,1 @@
+"""Decoded pictures made plain and small, and cut into shots."""

@@ -33,8 +33,8 @@ def main(film: Path, name: str, folder: Path) -> None:
     per_copy = len(recipe.windows_of(original.timeline))
     features, labels = {}, []
     for copy in range(-(-WINDOWS[name] // per_copy)):
-        tracks = {name: replace(track, rows=perturbed(track.rows, random)) for name, track in original.tracks.items()}
-        save_measurements(replace(original, tracks=tracks), path := folder / str(copy))
+        tracks = {name: replace(track, rows=perturbed(track.rows, random)) for name, track in original.series.items()}
+        save_measurements(replace(original, series=tracks), path := folder / str(copy))
         features[path] = load_measurements(path)
         # Random labels are the slowest case for an SVM: nearly every example becomes a support vector.
         labels += [

@@ -9,7 +9,7 @@ from measuring import ffmpeg
 from robustness import CHANGES, picture, traits
 
 from fracas.settings import Settings
-from fracas.signals.base import Track
+from fracas.signals.base import Series
 from fracas.signals.likeness import Likeness, differences
 from fracas.signals.measuring import measure
 from fracas.timeline.spans import Span, subtract
@@ -37,9 +37,9 @@ EDITS = {
 }
 
 
-def likenesses(clips: list[Path], scratch: Path) -> Iterator[dict[str, Track]]:
-    def likeness(path: Path) -> Track:
-        return measure(path, [Likeness()], Settings()).tracks[Likeness.name]
+def likenesses(clips: list[Path], scratch: Path) -> Iterator[dict[str, Series]]:
+    def likeness(path: Path) -> Series:
+        return measure(path, [Likeness()], Settings()).series[Likeness.name]
 
     for clip in clips:
         ffmpeg("-i", clip, "-t", SECONDS, "-an", *picture("scale=-2:360"), opening := scratch / "opening.mkv")
@@ -50,7 +50,7 @@ def likenesses(clips: list[Path], scratch: Path) -> Iterator[dict[str, Track]]:
         yield tracks
 
 
-def print_table(clips: list[dict[str, Track]]) -> None:
+def print_table(clips: list[dict[str, Series]]) -> None:
     print(f"| Of {len(clips)} clips | Right |\n|---|---|")
     for name in COPIES:
         print(f"| {name}: the same throughout | {sum(not differences(each[''], each[name]) for each in clips)} |")

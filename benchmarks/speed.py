@@ -52,7 +52,7 @@ def compare(name: str, video: Path, models: list[str], scenedetect: str, repeats
     for model in models:
         measured = Analyzer(load_model(model, Settings()), Settings()).measure(video)
         print(f"{model} stages:", ", ".join(f"{stage} {time:.2f} s" for stage, time in measured.stage_seconds.items()))
-        if looks := measured.tracks.get("embedding"):
+        if looks := measured.series.get("embedding"):
             windows = len(measured.timeline.stretches)
             print(f"{len(looks.rows)} looks at {windows} windows, {look_milliseconds():.0f} ms each", flush=True)
 

@@ -24,7 +24,7 @@ from fracas.signals.spectrum import Spectrum, mfcc
 
 
 def rows_of(signal, tmp_path, frames):
-    return measure(media.write(tmp_path / "a.mp4", frames), [signal()], Settings()).tracks[signal.name].rows
+    return measure(media.write(tmp_path / "a.mp4", frames), [signal()], Settings()).series[signal.name].rows
 
 
 def spectrum(samples, chunk):

@@ -48,7 +48,7 @@ def test_every_shot_gets_a_look_and_a_changing_one_more(tmp_path):
     path = media.write(tmp_path / "a.mp4", list(chain(*shots)))
     for signal, counts in ((SIGNAL, [1, 1, 4, 3]), (Embedding(), [1, 1, 1, 3])):
         measured = measure(path, [signal], Settings())
-        looks = measured.tracks["embedding"].within(measured.timeline.shots)
+        looks = measured.series["embedding"].within(measured.timeline.shots)
         assert [len(rows) for rows in looks] == counts
         assert [len(np.unique(rows, axis=0)) for rows in looks] == [*counts[:3], 1]
 

@@ -216,9 +216,9 @@ def test_training_sees_the_features_that_analysis_sees(clip, name, tmp_path):
     signals, settings = read_recipe(name).used_signals, Settings(cache_dir=tmp_path)
     fresh, cached = measure(clip, signals, settings), cached_measurements([clip], signals, settings, silent)[clip]
     assert cached.timeline == fresh.timeline
-    for signal, track in fresh.tracks.items():
-        assert np.array_equal(cached.tracks[signal].rows, track.rows)
-        assert np.array_equal(cached.tracks[signal].spans, track.spans)
+    for signal, track in fresh.series.items():
+        assert np.array_equal(cached.series[signal].rows, track.rows)
+        assert np.array_equal(cached.series[signal].spans, track.spans)
 
 
 def test_a_stored_svm_decides_as_scikit_learn_does():

@@ -25,7 +25,7 @@ from fracas.media.demux.limits import check_expectations
 from fracas.network.addresses import parse_url
 from fracas.network.credentials import without_signature
 from fracas.sources.addresses import check_remote, resolve_path
-from fracas.sources.room import check_room
+from fracas.sources.disk_space import check_disk_space
 from fracas.sources.source import Source
 from fracas.storage.folder import remove
 from fracas.storage.tables import Priority, SourceKind, Text
@@ -113,7 +113,7 @@ async def submit(
         else:
             remote = _valid(RemoteVideo.model_validate_json, await json_body(request, service.settings))
             arrival = await run_in_threadpool(_locate, remote, service)
-            await run_in_threadpool(check_room, service.storage.folder.root, service.settings)
+            await run_in_threadpool(check_disk_space, service.storage.folder.root, service.settings)
         in_body = _valid(JobOptions.model_validate, arrival.options).model_dump(exclude_unset=True)
         if twice := [name for name, value in in_body.items() if given.get(name, value) != value]:
             raise InvalidRequestError(f"{twice[0]}: the query and the body give different values. Give it once.")
@@ -142,7 +142,7 @@ async def submit(
             waiter=service.heartbeat.id if waited else None,
         )
         if arrival.kind == "upload":
-            await store_upload(service.storage.shelf, arriving)
+            await store_upload(service.storage.files, arriving)
         job = await run_in_threadpool(_create, service, new)
     finally:
         await run_in_threadpool(remove, arriving)
@@ -173,7 +173,7 @@ def _create(service: Service, new: NewJob) -> Job:
 def _discard_upload(service: Service, new: NewJob) -> None:
     if new.source_kind == "upload":
         with suppress(OutageError):
-            erase_upload(service.storage.shelf, new.id)
+            erase_upload(service.storage.files, new.id)
 
 
 async def _receive_upload(request: Request, service: Service, path: Path, accepted: type[BaseModel]) -> _Arrival:

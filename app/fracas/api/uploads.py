@@ -17,8 +17,8 @@ from python_multipart.multipart import MultipartParser, parse_options_header
 from fracas.api.bodies import paced_body
 from fracas.errors import EmptyFileError, InvalidRequestError, OutageError
 from fracas.settings import Settings
-from fracas.sources.room import check_room
-from fracas.storage.shelves import Shelf
+from fracas.sources.disk_space import check_disk_space
+from fracas.storage.file_store import FileStore
 from fracas.storage.uploads import accept_upload
 
 BATCH_BYTES = 2**20
@@ -37,7 +37,7 @@ class Upload:
     digest: "hashlib._Hash" = field(default_factory=hashlib.sha256)
 
     def write(self, data: bytes) -> None:
-        check_room(self.folder, self.settings, stored=self.size, coming=len(data))
+        check_disk_space(self.folder, self.settings, stored=self.size, coming=len(data))
         self.size += len(data)
         self.digest.update(data)
         self.file.write(data)
@@ -103,7 +103,7 @@ async def receive_upload(request: Request, path: Path, settings: Settings) -> Up
     multipart = kind.lower() == b"multipart/form-data"
     declared = int(request.headers.get("content-length", 0))
     least_size = max(declared - MAX_FORM_BYTES, 0) if multipart else declared
-    await run_in_threadpool(check_room, path.parent, settings, coming=least_size)
+    await run_in_threadpool(check_disk_space, path.parent, settings, coming=least_size)
     try:
         with path.open("xb") as file:
             upload = Upload(file, path.parent, settings)
@@ -127,12 +127,12 @@ async def receive_upload(request: Request, path: Path, settings: Settings) -> Up
     return upload
 
 
-async def store_upload(shelf: Shelf, path: Path) -> None:
+async def store_upload(files: FileStore, path: Path) -> None:
     """A film may take minutes to reach a bucket, but nobody is kept waiting for one that hangs."""
-    storing = asyncio.ensure_future(_on_own_thread(accept_upload, shelf, path))
+    storing = asyncio.ensure_future(_on_own_thread(accept_upload, files, path))
     try:
         while not (await asyncio.wait([storing], timeout=CHECK_SECONDS))[0]:
-            await _on_own_thread(shelf.check_answers)
+            await _on_own_thread(files.check_answers)
     except OutageError:
         if storing.cancel():  # should it still arrive, a worker's sweep removes it
             raise

@@ -1,4 +1,4 @@
-"""A Cue turns a window of a signal's track into a vector."""
+"""A Cue turns a window of a signal's series into a vector."""
 
 from collections.abc import Iterable, Sequence
 from typing import ClassVar
@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from fracas.settings import Settings
-from fracas.signals.base import Signal, Track
+from fracas.signals.base import Series, Signal
 from fracas.signals.section import Section
 from fracas.timeline.spans import Span
 
@@ -21,8 +21,8 @@ class Cue(Section):
     is_score: ClassVar[bool] = False  # its vector is one value that needs no classifier
     gives_reasons: ClassVar[bool] = False
 
-    def windows(self, track: Track, spans: Sequence[Span]) -> list[np.ndarray]:
-        return track.within(spans)
+    def windows(self, series: Series, spans: Sequence[Span]) -> list[np.ndarray]:
+        return series.within(spans)
 
     def learn(self, windows: Sequence[np.ndarray], seed: int, settings: Settings) -> Arrays:
         """What the cue needs before it can describe, such as a dictionary. It sees no labels."""

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from fracas.cues.base import Arrays, Cue
-from fracas.signals.base import Track
+from fracas.signals.base import Series
 from fracas.signals.spectrum import Spectrum
 from fracas.timeline.spans import Span
 
@@ -22,13 +22,13 @@ class Loudness(Cue):
     is_score = True
     kind: Literal["loudness"]
 
-    def windows(self, track: Track, spans: Sequence[Span]) -> list[np.ndarray]:
-        if not len(track.rows):
-            return track.within(spans)
-        blocks = np.array_split(track.rows, len(track.rows) // BLOCK_FRAMES + 1)
+    def windows(self, series: Series, spans: Sequence[Span]) -> list[np.ndarray]:
+        if not len(series.rows):
+            return series.within(spans)
+        blocks = np.array_split(series.rows, len(series.rows) // BLOCK_FRAMES + 1)
         levels = np.concatenate([10 * np.log10((10 ** (block.astype(float) / 10)).sum(axis=1)) for block in blocks])
         lower, median, upper = np.percentile(levels, [16, 50, 84])
-        return Track(track.spans, (levels - median) / max((upper - lower) / 2, MIN_SPREAD_DECIBELS)).within(spans)
+        return Series(series.spans, (levels - median) / max((upper - lower) / 2, MIN_SPREAD_DECIBELS)).within(spans)
 
     def describe(self, rows: np.ndarray, learned: Arrays) -> np.ndarray:
         return np.clip([rows.mean()], -LIMIT, LIMIT)

@@ -21,13 +21,13 @@ from fracas.analysis.scoring import score
 from fracas.errors import explained
 from fracas.files import printable
 from fracas.jobs.analysis_process import Result
-from fracas.jobs.keepsakes import Keepsakes
+from fracas.jobs.artefacts import Artefacts
 from fracas.model.folder import load_model
 from fracas.settings import Settings
 from fracas.signals.measurements import Measurements, load_measurements
 from fracas.sources.source import Source
+from fracas.storage.file_store import file_store_of
 from fracas.storage.results import Results
-from fracas.storage.shelves import shelf_of
 
 
 class Request(BaseModel):
@@ -72,7 +72,7 @@ def main() -> None:
         try:
             loaded = analyzer(request.model)
             if request.video_id:
-                stored = Results(shelf_of(settings)).file("measurements", request.video_id)
+                stored = Results(file_store_of(settings)).file("measurements", request.video_id)
                 answer(done=_score(loaded, load_measurements(stored), "").model_dump())
             elif request.source:
                 answer(done=_analyse(loaded, request, lambda share: answer(progress=share)).model_dump())
@@ -91,14 +91,14 @@ def _analyse(analyzer: Analyzer, request: Request, on_progress: Callable[[float]
         source.open(Path(scratch), analyzer.settings) as video,
     ):
         download_seconds = time.perf_counter() - started
-        keepsakes = request.results and Keepsakes(request.results, analyzer.settings, with_clips=request.with_clips)
+        artefacts = request.results and Artefacts(request.results, analyzer.settings, with_clips=request.with_clips)
         measure = partial(analyzer.measure, video, on_progress=on_progress, expectations=source.expectations)
-        measured = measure(on_stretch=keepsakes.see, also=keepsakes.signals) if keepsakes else measure()
+        measured = measure(on_stretch=artefacts.see, also=artefacts.signals) if artefacts else measure()
         result = _score(analyzer, measured, printable(source.name))
         result.source_version = video.version
         result.stage_seconds["download"], started = download_seconds, time.perf_counter()
-        if keepsakes:
-            result.picture_digest = keepsakes.save(video, measured, result.report)
+        if artefacts:
+            result.picture_digest = artefacts.save(video, measured, result.report)
             result.stage_seconds["previews"] = time.perf_counter() - started
     return result
 

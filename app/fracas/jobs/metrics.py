@@ -11,7 +11,7 @@ from prometheus_client.registry import Collector
 from fracas.analysis.report import Report
 from fracas.errors import OutageError
 from fracas.jobs.heartbeat import LIVING
-from fracas.sources.room import free_bytes
+from fracas.sources.disk_space import free_bytes
 from fracas.storage.queues import JOB_QUEUE, WAITED_QUEUE
 from fracas.storage.storage import Storage
 from fracas.storage.tables import ACTIVE, JobRow, WebhookRow

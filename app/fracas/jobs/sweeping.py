@@ -37,9 +37,9 @@ def sweep_folder(storage: Storage) -> None:
                 remove(path)
 
 
-def sweep_shelf(storage: Storage) -> None:
+def sweep_file_store(storage: Storage) -> None:
     """Uploads whose job was never stored. The others are erased on their job's order."""
-    listed = storage.shelf.listing(f"{UPLOADS}/")
+    listed = storage.files.listing(f"{UPLOADS}/")
     old = [name for name, at in listed.items() if name.endswith(f".{ACCEPTED}") and time.time() - at > COMMIT_SECONDS]
     if old:
         with storage.database.reading() as session:
@@ -47,4 +47,4 @@ def sweep_shelf(storage: Storage) -> None:
         for name in old:
             if (job_id := PurePosixPath(name).stem) not in wanted:
                 log.info("an upload without a waiting job was removed", extra={"job_id": job_id})
-                storage.shelf.remove(name)
+                storage.files.remove(name)

@@ -14,7 +14,7 @@ from fracas.jobs.queries import job_row
 from fracas.jobs.repeating import Repeater, round_seconds
 from fracas.jobs.runner import Runner
 from fracas.jobs.store import Attempts, JobStore
-from fracas.jobs.sweeping import sweep_shelf
+from fracas.jobs.sweeping import sweep_file_store
 from fracas.logs import log_context
 from fracas.storage import queues
 from fracas.storage.breaker import despite_outages
@@ -43,7 +43,7 @@ class Worker:
         self._chores = [
             Repeater(Janitor(jobs, process_id, self._running).do_round, round_seconds(settings)),
             Repeater(lambda: erase_ordered(jobs.storage), round_seconds(settings)),
-            Repeater(lambda: sweep_shelf(jobs.storage), SWEEP_SECONDS),
+            Repeater(lambda: sweep_file_store(jobs.storage), SWEEP_SECONDS),
         ]
 
     def _launch(self) -> None:

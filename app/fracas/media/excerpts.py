@@ -66,11 +66,11 @@ class _LadderExcerpter:
         self._header = cache(self._fetch_header)
 
     def _fetch_header(self, part: Part | None) -> bytes:
-        return without_index(self._ladder.supplier.fetch(part)) if part else b""
+        return without_index(self._ladder.source.fetch(part)) if part else b""
 
     def __call__(self, span: Span) -> Iterator[Frame | Sound]:
         placed = [each for each in self._ladder.placements if each.span.start < span.end and each.span.end > span.start]
-        contents = self._ladder.supplier.fetch_ahead([each.segment.part for each in placed if each.segment.part])
+        contents = self._ladder.source.fetch_ahead([each.segment.part for each in placed if each.segment.part])
         for each, content in zip(placed, contents, strict=True):
             if isinstance(content, bytes):
                 with suppress(MissingPartError, NotVideoError):

@@ -49,7 +49,7 @@ def read_media(
         for stretch in into_stretches(mark_dissolves(keep_stills(frames))):
             if stretch.end == stretch.frames[-1].time:
                 stretch.end = reading.picture_end
-            stretch.aspect = stretch.frames[0].view.eye_aspect(reading.size[0] / reading.size[1])
+            stretch.aspect = stretch.frames[0].layout.eye_aspect(reading.size[0] / reading.size[1])
             starts.append((stretch.start, stretch.starts_shot))
             on_stretch(stretch)
             on_progress(reading.progress)

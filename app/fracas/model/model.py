@@ -74,8 +74,8 @@ def cue_inputs(
     """Each cue with its rows in each of the recipe's windows."""
     check_signals(measurements, recipe)
     windows = recipe.windows_of(measurements.timeline)
-    tracks = {signal.name: measurements.tracks[signal.name] for signal in recipe.used_signals}
-    return [(each, each.cue.windows(tracks[each.cue.signal.name], windows)) for each in cues.values()]
+    series = {signal.name: measurements.series[signal.name] for signal in recipe.used_signals}
+    return [(each, each.cue.windows(series[each.cue.signal.name], windows)) for each in cues.values()]
 
 
 def reasons_for(inputs: list[tuple[TrainedCue, list[np.ndarray]]], window: int) -> list[str]:

@@ -14,7 +14,7 @@ from fracas.media.audio.mixer import SAMPLE_RATE, SoundChunk, SoundMixer
 from fracas.media.decode.reading import Sound
 from fracas.media.video import colour
 from fracas.media.video.frames import ColourConverter, Frame
-from fracas.media.video.packing import View
+from fracas.media.video.packing import FrameLayout
 from fracas.timeline.spans import Span
 
 LONG_SIDE, SHORT_SIDE = 640, 360
@@ -122,7 +122,7 @@ class _PictureWriter:
         source = frame.source
         assert source
         plain = source.color_trc not in (colour.PQ, colour.HLG) and source.colorspace != colour.YCGCO
-        if plain and not frame.turns and frame.view == View() and source.color_range != ColorRange.JPEG:
+        if plain and not frame.turns and frame.layout == FrameLayout() and source.color_range != ColorRange.JPEG:
             return colour.scale(source, *self._size, "yuv420p", self._scaler, "BILINEAR")
         rgb = av.VideoFrame.from_ndarray(self._converter.to_rgb(frame, LONG_SIDE), "rgb24")
         return self._scaler.reformat(

@@ -21,8 +21,8 @@ from fracas.timeline.spans import Span, merge, split, subtract
 from fracas.timeline.timeline import Timeline
 
 BYTES_PER_SECOND = 40e6 / 3600
-MIN_BUDGET_SECONDS = 300  # a shorter video gets as much room as one of this length
-STILLS_SHARE = 0.6  # of the room, at most
+MIN_BUDGET_SECONDS = 300  # a shorter video gets as many bytes as one of this length
+STILLS_SHARE = 0.6  # of the budget, at most
 ENTRY_BYTES = 160  # of a file in the zip and in its index
 TIME_SHARE, MIN_TIME_SECONDS = 0.12, 4.0  # of the analysis, for the clips
 MARGIN_SECONDS = 2.0
@@ -41,13 +41,13 @@ class PreviewMaker:
 
     def save(self, video: Footage | Ladder, timeline: Timeline, report: Report, path: Path) -> None:
         seconds = sum(shot.seconds for shot in timeline.shots)
-        room = BYTES_PER_SECOND * max(seconds, MIN_BUDGET_SECONDS) - ENTRY_BYTES
+        budget = BYTES_PER_SECOND * max(seconds, MIN_BUDGET_SECONDS) - ENTRY_BYTES
         deadline = (now := time.monotonic()) + max(TIME_SHARE * (now - self._started), MIN_TIME_SECONDS)
-        self.stills.fit_into(STILLS_SHARE * room, ENTRY_BYTES)
-        room -= sum(len(image) + ENTRY_BYTES for image in self.stills.images)
+        self.stills.fit_into(STILLS_SHARE * budget, ENTRY_BYTES)
+        budget -= sum(len(image) + ENTRY_BYTES for image in self.stills.images)
         clips: list[Clip] = []
         try:
-            for clip in self._clips(video, timeline, report, room, deadline) if self._with_clips else ():
+            for clip in self._clips(video, timeline, report, budget, deadline) if self._with_clips else ():
                 clips.append(clip)
         except Exception:  # the analysis is worth more than its clips
             log.exception("some preview clips could not be made")
@@ -64,11 +64,11 @@ class PreviewMaker:
                 archive.writestr(f"clips/{number}.mp4", clip.content)
 
     def _clips(
-        self, video: Footage | Ladder, timeline: Timeline, report: Report, room: float, deadline: float
+        self, video: Footage | Ladder, timeline: Timeline, report: Report, budget: float, deadline: float
     ) -> Iterator[Clip]:
         if not (wanted := _best_first(report, timeline)):
             return
-        affordable = 8 * room / sum(span.seconds for span in wanted) - SOUND_BITS_PER_SECOND
+        affordable = 8 * budget / sum(span.seconds for span in wanted) - SOUND_BITS_PER_SECOND
         form = ClipForm(
             size=clip_size(self.stills.aspect, min(timeline.width, timeline.height)),
             bits_per_second=round(min(max(affordable, MIN_BITS_PER_SECOND), MAX_BITS_PER_SECOND)),
@@ -79,7 +79,7 @@ class PreviewMaker:
                 if time.monotonic() > deadline:
                     return
                 if clip := cut_clip(excerpt(span), span, form, deadline):
-                    if (room := room - len(clip.content) - ENTRY_BYTES) < 0:
+                    if (budget := budget - len(clip.content) - ENTRY_BYTES) < 0:
                         return
                     yield clip
 

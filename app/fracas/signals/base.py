@@ -1,4 +1,4 @@
-"""A Signal says what to measure. Its Meter does so as the video streams by, and leaves a Track."""
+"""A Signal says what to measure. Its Meter does so as the video streams by, and leaves a Series."""
 
 import re
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ Rows = Sequence[np.ndarray] | np.ndarray
 
 
 @dataclass(frozen=True)
-class Track:
+class Series:
     spans: np.ndarray  # (n, 2) start and end of each row, in time order
     rows: np.ndarray  # (n, ...)
 
@@ -48,11 +48,11 @@ class Meter:
             self._spans.append(np.asarray(spans))
             self._rows.append(np.asarray(rows))
 
-    def finish(self) -> Track:
+    def finish(self) -> Series:
         if not self._rows:
-            return Track(np.empty((0, 2)), np.empty((0, 0), np.float32))
-        # Row by row, as a stored track is, since the layout can change the last digit of a sum.
-        return Track(*(np.ascontiguousarray(np.concatenate(parts)) for parts in (self._spans, self._rows)))
+            return Series(np.empty((0, 2)), np.empty((0, 0), np.float32))
+        # Row by row, as a stored series is, since the layout can change the last digit of a sum.
+        return Series(*(np.ascontiguousarray(np.concatenate(parts)) for parts in (self._spans, self._rows)))
 
     def close(self) -> None:
         """Called last, also after a failure."""

@@ -12,7 +12,7 @@ from fracas.errors import ModelError
 from fracas.media.video.frames import Frame, change
 from fracas.media.video.stretches import Stretch
 from fracas.settings import Settings
-from fracas.signals.base import Meter, Signal, Track
+from fracas.signals.base import Meter, Series, Signal
 from fracas.signals.encoder import weights
 from fracas.signals.encoder.shape import MAX_MERGED_TOKENS
 from fracas.signals.encoder.towers import picture_tower
@@ -89,7 +89,7 @@ class _EmbeddingMeter(Meter):
             span, embedding = self._pending.popleft()
             self.keep([span], [(np.round(embedding.result() * STEPS_PER_UNIT) / STEPS_PER_UNIT).astype(np.float16)])
 
-    def finish(self) -> Track:
+    def finish(self) -> Series:
         self._collect(0)
         return super().finish()
 

@@ -9,7 +9,7 @@ import numpy as np
 from fracas.media.video.frames import Bars
 from fracas.media.video.stretches import Stretch
 from fracas.settings import Settings
-from fracas.signals.base import Meter, Signal, Track
+from fracas.signals.base import Meter, Series, Signal
 from fracas.timeline.spans import Span, merge
 
 GRID = (16, 9)
@@ -83,12 +83,12 @@ class _LikenessMeter(Meter):
             rows[:, 1] -= rows[:, 0]
             self.keep(TICK_SECONDS * (np.array(list(means))[:, None] + [-0.5, 0.5]), rows.astype(np.uint8))
 
-    def finish(self) -> Track:
+    def finish(self) -> Series:
         self._close_before(math.inf)
         return super().finish()
 
 
-def differences(first: Track, second: Track) -> list[Span]:
+def differences(first: Series, second: Series) -> list[Span]:
     """Where two videos show different pictures, or only one shows any."""
     ticks = [(track.spans.mean(axis=1) / TICK_SECONDS).round().astype(int) for track in (first, second)]
     shared, *places = np.intersect1d(*ticks, return_indices=True)

@@ -15,7 +15,7 @@ from pydantic import BaseModel
 from fracas.errors import MeasurementsError
 from fracas.files import write_atomically
 from fracas.media.reader import READER_VERSION
-from fracas.signals.base import Track
+from fracas.signals.base import Series
 from fracas.timeline.timeline import Timeline
 
 FORMAT_VERSION = 1
@@ -32,13 +32,13 @@ class Stored(Protocol):
 @dataclass(frozen=True)
 class Measurements:
     timeline: Timeline
-    tracks: Mapping[str, Track]  # by signal name
+    series: Mapping[str, Series]  # by signal name
     editions: Mapping[str, str]  # each signal's version and settings, and its encoder's
     reader_version: int = READER_VERSION
     stage_seconds: Mapping[str, float] = field(default_factory=dict)  # spent on, or waiting for, each; not stored
 
     def only(self, names: Iterable[str]) -> "Measurements":
-        return replace(self, tracks={name: self.tracks[name] for name in names})
+        return replace(self, series={name: self.series[name] for name in names})
 
 
 class _Header(BaseModel):
@@ -50,16 +50,16 @@ class _Header(BaseModel):
 
 
 @dataclass(frozen=True)
-class _StoredTracks(Mapping[str, Track]):
-    """Reads a track when it is asked for, so that a whole corpus is never in memory."""
+class _StoredSeries(Mapping[str, Series]):
+    """Reads a series when it is asked for, so that a whole corpus is never in memory."""
 
     places: dict[str, tuple[Stored, str]]  # each one's file and the type of its rows
 
-    def __getitem__(self, name: str) -> Track:
+    def __getitem__(self, name: str) -> Series:
         path, row_type = self.places[name]
         try:
             with path.open("rb") as file, zipfile.ZipFile(file) as archive:
-                return Track(_read(archive, f"{name}.spans.npy", "<f8"), _read(archive, f"{name}.rows.npy", row_type))
+                return Series(_read(archive, f"{name}.spans.npy", "<f8"), _read(archive, f"{name}.rows.npy", row_type))
         except DAMAGE as error:
             raise _damaged(path) from error
 
@@ -73,10 +73,10 @@ class _StoredTracks(Mapping[str, Track]):
 def save_measurements(measurements: Measurements, path: Path) -> None:
     packed, row_types = io.BytesIO(), {}
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, track in measurements.tracks.items():
-            _write(archive, f"{name}.spans.npy", track.spans.astype("<f8"))
-            _write(archive, f"{name}.rows.npy", track.rows)
-            row_types[name] = track.rows.dtype.str
+        for name, series in measurements.series.items():
+            _write(archive, f"{name}.spans.npy", series.spans.astype("<f8"))
+            _write(archive, f"{name}.rows.npy", series.rows)
+            row_types[name] = series.rows.dtype.str
         header = _Header(
             format_version=FORMAT_VERSION,
             reader_version=measurements.reader_version,
@@ -94,7 +94,7 @@ def load_measurements(*paths: Stored) -> Measurements:
     places = {name: (path, kind) for path, header in headers.items() for name, kind in header.row_types.items()}
     editions = {name: edition for header in headers.values() for name, edition in header.editions.items()}
     first = headers[paths[0]]
-    return Measurements(first.timeline, _StoredTracks(places), editions, first.reader_version)
+    return Measurements(first.timeline, _StoredSeries(places), editions, first.reader_version)
 
 
 def _read_header(path: Stored) -> _Header:

@@ -62,9 +62,9 @@ def measure(
             expectations=expectations,
             allow_sound_only=allow_sound_only,
         )
-        tracks = {}
+        series = {}
         for name, meter in meters.items():
             with timed(name):
-                tracks[name] = meter.finish()
+                series[name] = meter.finish()
     seconds = {"decoding": time.perf_counter() - started - sum(seconds.values()), **seconds}
-    return Measurements(timeline, tracks, {signal.name: signal.edition for signal in signals}, stage_seconds=seconds)
+    return Measurements(timeline, series, {signal.name: signal.edition for signal in signals}, stage_seconds=seconds)

@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 from fracas.settings import Settings
-from fracas.signals.base import Meter, Rows, Signal, Spans, Track
+from fracas.signals.base import Meter, Rows, Series, Signal, Spans
 from fracas.signals.likeness import TICK_SECONDS
 from fracas.signals.spectrum import FRAME_SECONDS, Spectrum, SpectrumMeter
 
@@ -35,14 +35,14 @@ class _SoundLikenessMeter(SpectrumMeter):
         for tick in np.unique(ticks):
             self._power[int(tick)] += power[ticks == tick].sum(axis=0) * FRAME_SECONDS / TICK_SECONDS
 
-    def finish(self) -> Track:
+    def finish(self) -> Series:
         ticks = sorted(self._power)
         power = np.array([self._power[tick] for tick in ticks]).reshape(-1, BANDS)
         decibels = np.maximum(10 * np.log10(power), FLOOR_DECIBELS).round().astype(np.int8)
-        return Track(TICK_SECONDS * (np.array(ticks)[:, None] + [0, 1]), decibels)
+        return Series(TICK_SECONDS * (np.array(ticks)[:, None] + [0, 1]), decibels)
 
 
-def sounds_alike(first: Track, second: Track) -> bool:
+def sounds_alike(first: Series, second: Series) -> bool:
     """Whether neither has anything that the other lacks within a tick of it."""
     ticks = [(track.spans[:, 0] / TICK_SECONDS).round() for track in (first, second)]
     every = np.union1d(*ticks)

@@ -14,8 +14,8 @@ from fracas.media.demux.footage import Expectations, Footage
 from fracas.network.buckets import is_s3
 from fracas.settings import Settings
 from fracas.sources.addresses import is_remote
+from fracas.sources.fetcher import Fetcher
 from fracas.sources.manifests import manifest_in, read_ladder
-from fracas.sources.supplier import Supplier
 
 
 class Source(BaseModel, frozen=True):
@@ -32,18 +32,20 @@ class Source(BaseModel, frozen=True):
     def open(self, scratch: Path, settings: Settings) -> Iterator[Footage | Ladder]:
         """`scratch` is an empty folder, which the caller removes."""
         if self.kind == "upload":  # never a manifest, which could name the service's own files
-            from fracas.storage.shelves import shelf_of  # here, so that `scan` need not load the service's libraries
+            from fracas.storage.file_store import (
+                file_store_of,
+            )  # here, so that `scan` need not load the service's libraries
             from fracas.storage.uploads import open_upload
 
-            with open_upload(shelf_of(settings), self.location) as file:
+            with open_upload(file_store_of(settings), self.location) as file:
                 yield Footage(file)
             return
         with (
-            closing(Supplier(scratch, settings, any_file=self.kind == "file")) as supplier,
-            supplier.open_first(self.location) as (footage, address),
+            closing(Fetcher(scratch, settings, any_file=self.kind == "file")) as fetcher,
+            fetcher.open_first(self.location) as (footage, address),
         ):
             if (text := manifest_in(footage.file)) is None:
                 yield footage
                 return
-            ladder = read_ladder(text, address, supplier, self.expectations.audio_language, settings)
+            ladder = read_ladder(text, address, fetcher, self.expectations.audio_language, settings)
             yield replace(ladder, version=footage.version)

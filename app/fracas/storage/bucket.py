@@ -1,4 +1,4 @@
-"""A bucket as the shelf for the service's own files."""
+"""A bucket as the store of the service's own files."""
 
 import errno
 import logging

@@ -45,6 +45,6 @@ def erase_ordered(storage: Storage, ids: Collection[str] | None = None) -> None:
 
 def _erase(storage: Storage, order: ErasureRow) -> None:
     if order.kind == UPLOADS:
-        erase_upload(storage.shelf, order.owner_id)
+        erase_upload(storage.files, order.owner_id)
     else:
-        storage.shelf.remove(storage.results.file(order.kind, order.owner_id).name)
+        storage.files.remove(storage.results.file(order.kind, order.owner_id).name)

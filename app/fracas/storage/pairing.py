@@ -8,9 +8,9 @@ import sqlalchemy as sa
 
 from fracas.errors import SettingsError
 from fracas.storage.database import Database
+from fracas.storage.file_store import FileStore
 from fracas.storage.folder import RESULTS, UPLOADS
 from fracas.storage.migrate import migrating
-from fracas.storage.shelves import Shelf
 from fracas.storage.tables import IdentityRow, JobRow
 
 MARKER = "database-id"
@@ -22,34 +22,34 @@ class _Contents(NamedTuple):
     owners: set[str]  # of its files, if it has no marker
 
 
-def migrate_paired(database: Database, shelf: Shelf) -> str:
-    """Migrates the database only if it is the shelf's own. Returns its identity."""
-    contents = _contents(shelf)  # first, since the migration holds a lock
+def migrate_paired(database: Database, files: FileStore) -> str:
+    """Migrates the database only if it is the file store's own. Returns its identity."""
+    contents = _contents(files)  # first, since the migration holds a lock
     while True:
         try:
             with migrating(database) as connection:
-                return _checked_identity(connection, contents, shelf)
+                return _checked_identity(connection, contents, files)
         except SettingsError:
-            before, contents = contents, _contents(shelf)
+            before, contents = contents, _contents(files)
             if contents == before:  # else another machine has paired them meanwhile
                 raise
 
 
-def _contents(shelf: Shelf) -> _Contents:
-    with suppress(FileNotFoundError), shelf.open(MARKER) as file:
+def _contents(files: FileStore) -> _Contents:
+    with suppress(FileNotFoundError), files.open(MARKER) as file:
         if marker := file.read().decode(errors="replace").strip():
             return _Contents(marker, set())
-    names = (name for folder in (UPLOADS, *RESULTS) for name in shelf.listing(f"{folder}/"))
+    names = (name for folder in (UPLOADS, *RESULTS) for name in files.listing(f"{folder}/"))
     return _Contents(None, {match[1] for name in names if (match := re.search(r"/([0-9a-f]{32})\.", name))})
 
 
-def _checked_identity(connection: sa.Connection, contents: _Contents, shelf: Shelf) -> str:
+def _checked_identity(connection: sa.Connection, contents: _Contents, files: FileStore) -> str:
     identity = connection.scalars(sa.select(IdentityRow.id)).one()
     if not (contents.marker in (identity, ANY) if contents.marker else _files_agree(connection, contents.owners)):
         raise SettingsError(
-            f"The storage at {shelf.where('')} does not belong to this database. Set FRACAS_DATABASE_URL and "
+            f"The storage at {files.where('')} does not belong to this database. Set FRACAS_DATABASE_URL and "
             "FRACAS_DATA_DIR (or FRACAS_STORAGE_URL) as they were before. If one of the two is lost for good, write "
-            f"{ANY} into {shelf.where(MARKER)}; uploads that this database does not know are then erased."
+            f"{ANY} into {files.where(MARKER)}; uploads that this database does not know are then erased."
         )
     return identity
 

@@ -1,4 +1,4 @@
-"""What a job keeps of its video, on the shelf: a zip of each kind."""
+"""What a job keeps of its video, in the file store: a zip of each kind."""
 
 import zipfile
 from contextlib import suppress
@@ -6,33 +6,33 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
+from fracas.storage.file_store import FileStore
 from fracas.storage.folder import RESULTS
-from fracas.storage.shelves import Shelf
 
 
 @dataclass(frozen=True)
 class ResultFile:
-    shelf: Shelf
+    files: FileStore
     name: str
 
     def open(self, mode: str = "rb") -> BinaryIO:
-        return self.shelf.open(self.name)
+        return self.files.open(self.name)
 
     def __str__(self) -> str:
-        return self.shelf.where(self.name)
+        return self.files.where(self.name)
 
 
 class Results:
-    def __init__(self, shelf: Shelf) -> None:
-        self._shelf = shelf
+    def __init__(self, files: FileStore) -> None:
+        self._files = files
 
     def file(self, kind: str, video_id: str) -> ResultFile:
-        return ResultFile(self._shelf, f"{kind}/{video_id}.zip")
+        return ResultFile(self._files, f"{kind}/{video_id}.zip")
 
     def keep(self, video_id: str, attempt_folder: Path) -> None:
         for kind in RESULTS:
             with suppress(FileNotFoundError):  # a re-score makes none, and an earlier try may have moved it
-                self._shelf.move_in(attempt_folder / f"{kind}.zip", self.file(kind, video_id).name)
+                self._files.move_in(attempt_folder / f"{kind}.zip", self.file(kind, video_id).name)
 
     def member(self, kind: str, video_id: str, name: str) -> bytes | None:
         with suppress(FileNotFoundError, KeyError), self.file(kind, video_id).open() as file:

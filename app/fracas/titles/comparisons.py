@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from fracas.analysis.outline import holders
 from fracas.errors import MeasurementsError
-from fracas.signals.base import Track
+from fracas.signals.base import Series
 from fracas.signals.likeness import Likeness, differences, dots, tolerance
 from fracas.signals.measurements import Measurements, load_measurements
 from fracas.signals.sound_likeness import SoundLikeness, sounds_alike
@@ -68,10 +68,10 @@ def _by_likeness(results: Results, *video_ids: str) -> Comparison | None:
     return None
 
 
-def _tracks(both: list[Measurements], name: str) -> list[Track]:
+def _tracks(both: list[Measurements], name: str) -> list[Series]:
     """None unless both have it, in one edition."""
     first, second = (each.editions.get(name) for each in both)
-    return [each.tracks[name] for each in both] if first and first == second else []
+    return [each.series[name] for each in both] if first and first == second else []
 
 
 def _by_shots(session: Session, results: Results, *jobs: JobRun) -> list[Span]:

@@ -57,7 +57,7 @@ def window_examples(
 ) -> Iterator[Example]:
     for path, own in by_file(labels).items():
         spans = recipe.windows_of(measured[path].timeline)
-        windows = cue.windows(measured[path].tracks[cue.signal.name], spans)
+        windows = cue.windows(measured[path].series[cue.signal.name], spans)
         for rows, label in zip(windows, label_of_each(spans, own), strict=True):
             if label and len(rows):
                 yield Example(rows, label.violent, label.group)
@@ -76,7 +76,7 @@ def sound_file_examples(
     shortest, longest = (round(each / FRAME_SECONDS) for each in seconds)
     clips: list[tuple[Label, np.ndarray]] = []
     for path, own in by_file(labels).items():
-        clips += zip(own, measured[path].tracks[cue.signal.name].within([row.extent for row in own]), strict=True)
+        clips += zip(own, measured[path].series[cue.signal.name].within([row.extent for row in own]), strict=True)
     backgrounds = [rows for label, rows in clips if mix and not label.violent and len(rows) >= longest]
     chances = np.array([len(rows) for rows in backgrounds]) / max(sum(map(len, backgrounds)), 1)
 

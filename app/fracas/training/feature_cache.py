@@ -31,7 +31,7 @@ class Entry:
     def store(self, measurements: Measurements) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
         for signal, file in self.files.items():
-            if signal.name in measurements.tracks:
+            if signal.name in measurements.series:
                 save_measurements(measurements.only([signal.name]), file)
 
 

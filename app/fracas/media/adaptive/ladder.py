@@ -27,7 +27,7 @@ class Segment:
 
 
 @dataclass(frozen=True)
-class Passage:
+class Period:
     """One rendition for as long as it keeps one clock: between discontinuities, or for a period."""
 
     rendition: str
@@ -37,17 +37,17 @@ class Passage:
     with_sound: bool = False  # of picture: its own sound is the one to take
     exact: bool = True  # false if the segments' lengths are only an average
     whole_file: bool = False  # its one segment is an ordinary file
-    # DASH says where everything lies. HLS's passages follow each other.
+    # DASH says where everything lies. HLS's periods follow each other.
     start: float | None = None
     offset: float | None = None  # from the media's timestamps to the player's clock
-    period: Span = Span(0.0, inf)
+    span: Span = Span(0.0, inf)
 
 
 class MissingPartError(Exception):
     """Its text is the cause."""
 
 
-class Supplier(Protocol):
+class SegmentSource(Protocol):
     def fetch(self, part: Part) -> bytes: ...
 
     def fetch_ahead(self, parts: Sequence[Part]) -> Generator[bytes | MissingPartError, None, None]: ...
@@ -68,8 +68,8 @@ class Placement:
 
 @dataclass(frozen=True)
 class Ladder:
-    picture: list[Passage]
-    sound: list[Passage]
-    supplier: Supplier
+    picture: list[Period]
+    sound: list[Period]
+    source: SegmentSource
     placements: list[Placement] = field(default_factory=list)  # filled as it is read
     version: str | None = None  # the manifest's

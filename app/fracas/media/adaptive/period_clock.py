@@ -1,8 +1,8 @@
-"""Where a passage's runs lie on the player's clock: by their timestamps, as long as those fit the manifest."""
+"""Where a period's runs lie on the player's clock: by their timestamps, as long as those fit the manifest."""
 
 from dataclasses import dataclass
 
-from fracas.media.adaptive.ladder import Passage
+from fracas.media.adaptive.ladder import Period
 from fracas.media.adaptive.runs import Run
 from fracas.media.video.frame_rate import MAX_HOLD_SECONDS
 from fracas.timeline.gaps import MIN_GAP_SECONDS
@@ -13,29 +13,29 @@ TS_WRAP_SECONDS = 2**33 / 90_000
 
 
 @dataclass(frozen=True)
-class Place:
+class Position:
     start: float
     due: float  # it follows the runs before without a hole if it starts here
     stray: Span | None = None  # what does not belong where the manifest has it
 
 
-class PassageClock:
-    def __init__(self, passage: Passage, offset: float | None) -> None:
+class PeriodClock:
+    def __init__(self, period: Period, offset: float | None) -> None:
         """`offset` is what the manifest or the picture says it should be."""
-        self._passage, self._expected = passage, offset
+        self._period, self._expected = period, offset
         self.offset: float | None = None  # from the timestamps to the player's clock
         self._since = 0.0  # when that was taken up
 
-    def place(self, run: Run, due: float, played_to: float) -> Place:
-        stamp, slip = run.opening.stamp, max(MAX_SLIP_SECONDS, 0 if self._passage.exact else run.segment.seconds)
+    def place(self, run: Run, due: float, played_to: float) -> Position:
+        stamp, slip = run.opening.stamp, max(MAX_SLIP_SECONDS, 0 if self._period.exact else run.segment.seconds)
         if stamp is None:
-            return Place(due, due)
+            return Position(due, due)
         if self.offset is None:
             fits = self._expected is not None and abs(stamp + self._expected - due) <= slip
             offset = self._expected if fits and self._expected is not None else due + run.opening.lead - stamp
             self._take_up(offset, due)
             self._expected = offset if self._expected is None else self._expected
-            return Place(stamp + offset, due + min(run.opening.lead, MAX_SLIP_SECONDS))
+            return Position(stamp + offset, due + min(run.opening.lead, MAX_SLIP_SECONDS))
 
         earliest, latest = played_to - MIN_GAP_SECONDS, due + slip
         if (
@@ -45,15 +45,15 @@ class PassageClock:
         ):
             stray = Span(self._since, due)
             self._take_up(self._expected, due)
-            return Place(stamp + self._expected, due, stray)
-        if self._passage.start is None:  # a playlist may leave segments out
+            return Position(stamp + self._expected, due, stray)
+        if self._period.start is None:  # a playlist may leave segments out
             latest = due + MAX_HOLD_SECONDS
         for wraps in (0, 1, -1):
             if earliest <= (start := stamp + self.offset + wraps * TS_WRAP_SECONDS) <= latest:
                 self.offset = start - stamp if wraps else self.offset
-                return Place(start, due)
+                return Position(start, due)
         self._take_up(due - stamp, due)
-        return Place(due, due, Span(due, due + run.segment.seconds))
+        return Position(due, due, Span(due, due + run.segment.seconds))
 
     def _take_up(self, offset: float, since: float) -> None:
         self.offset, self._since = offset, since

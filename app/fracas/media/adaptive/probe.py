@@ -18,7 +18,7 @@ TS_TICKS_PER_SECOND = 90_000
 
 
 @dataclass(frozen=True)
-class Piece:
+class ProbedSegment:
     header: bytes
     content: bytes
     streams: tuple[tuple[object, ...], ...]
@@ -29,7 +29,7 @@ class Piece:
     stamp: float | None  # that moment on the clock that it shares with other renditions
 
 
-def look_at(header: bytes, content: bytes, kind: str, settings: Settings) -> Piece:
+def probe(header: bytes, content: bytes, kind: str, settings: Settings) -> ProbedSegment:
     """Raises MissingPartError if it is of no use, or would derail the segments after it."""
     tags, content = split_tags(content)
     extents: dict[int, tuple[float, float]] = {}
@@ -51,7 +51,7 @@ def look_at(header: bytes, content: bytes, kind: str, settings: Settings) -> Pie
     first, last = max(own, key=lambda extent: extent[1] - extent[0])
     lead, longest = first - min(a for a, _ in extents.values()), max(b - a for a, b in extents.values())
     stamp = first if format in ("mov", "mpegts", "matroska") else _packed_stamp(tags)
-    return Piece(header, content, listed, first, last - first, lead, longest, stamp)
+    return ProbedSegment(header, content, listed, first, last - first, lead, longest, stamp)
 
 
 def without_index(header: bytes) -> bytes:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from fracas.errors import UnreadableFileError
 from fracas.media.adaptive.ladder import Ladder
-from fracas.media.adaptive.stream import Lane
+from fracas.media.adaptive.stream import AdaptiveStream
 from fracas.media.decode.reading import Sound
 from fracas.media.integrity.coverage import Coverage
 from fracas.media.integrity.losses import LOST_PICTURE, LOST_SOUND, MAX_BROADCAST_OVERHANG_SECONDS, MAX_OVERHANG_SECONDS
@@ -20,9 +20,9 @@ class LadderReading:
 
     def __init__(self, ladder: Ladder, settings: Settings, language: str | None) -> None:
         self._ladder = ladder
-        self._picture = Lane("video", ladder.picture, ladder.supplier, settings, language)
-        self._sound = Lane("audio", ladder.sound, ladder.supplier, settings, language, leader=self._picture)
-        self._lanes = self._picture.events(), self._sound.events()
+        self._picture = AdaptiveStream("video", ladder.picture, ladder.source, settings, language)
+        self._sound = AdaptiveStream("audio", ladder.sound, ladder.source, settings, language, leader=self._picture)
+        self._streams = self._picture.events(), self._sound.events()
 
     @property
     def size(self) -> tuple[int, int]:
@@ -37,13 +37,13 @@ class LadderReading:
         return self._picture.picture.end
 
     def events(self) -> Iterator[Frame | Sound]:
-        if first := next(self._lanes[0], None):  # without any picture, the sound is not worth fetching
+        if first := next(self._streams[0], None):  # without any picture, the sound is not worth fetching
             yield first
-            yield from heapq.merge(*self._lanes, key=lambda event: event.time)
+            yield from heapq.merge(*self._streams, key=lambda event: event.time)
 
     def close(self) -> None:
-        for lane in self._lanes:
-            lane.close()
+        for stream in self._streams:
+            stream.close()
 
     def coverage(self, unmixed: list[Span]) -> Coverage:
         picture, sound = self._picture, self._sound

@@ -8,8 +8,8 @@ from math import inf
 from av.container import InputContainer
 
 from fracas.errors import NoPictureError, NotVideoError
-from fracas.media.adaptive.ladder import MissingPartError, Passage, Placement, Supplier
-from fracas.media.adaptive.period_clock import PassageClock, Place
+from fracas.media.adaptive.ladder import MissingPartError, Period, Placement, SegmentSource
+from fracas.media.adaptive.period_clock import PeriodClock, Position
 from fracas.media.adaptive.runs import Hole, Run, runs_of
 from fracas.media.adaptive.streamed import StreamedFile
 from fracas.media.decode.reading import FileReading, Sound, open_film
@@ -29,24 +29,24 @@ EDGE_SECONDS = 0.05
 AVERAGE_SLACK_SECONDS = 1.0  # at a period's end, where segments have no exact lengths
 
 
-class Lane:
+class AdaptiveStream:
     def __init__(
         self,
         kind: str,
-        passages: list[Passage],
-        supplier: Supplier,
+        periods: list[Period],
+        source: SegmentSource,
         settings: Settings,
         language: str | None,
-        leader: "Lane | None" = None,
+        leader: "AdaptiveStream | None" = None,
     ) -> None:
-        self._kind, self._passages, self._leader = kind, passages, leader
-        self._supplier, self._settings, self._language = supplier, settings, language
-        self._length = sum(segment.seconds for passage in passages for segment in passage.segments)
+        self._kind, self._periods, self._leader = kind, periods, leader
+        self._source, self._settings, self._language = source, settings, language
+        self._length = sum(segment.seconds for period in periods for segment in period.segments)
         self._holes: list[Gap] = []  # of segments
         self._gaps: list[Gap] = []  # within runs
         self.cursor = 0.0  # where the next segment is due
         self.end, self.picture, self.size = 0.0, Span(0.0, 0.0), (0, 0)
-        self.offsets: dict[int, float] = {}  # by passage, from its timestamps to the player's clock
+        self.offsets: dict[int, float] = {}  # by period, from its timestamps to the player's clock
         self.placements: list[Placement] = []
         self.lost: list[Span] = []
         self.tracks: list[TrackInfo] = []
@@ -66,78 +66,80 @@ class Lane:
         return [*holes, *others]
 
     def events(self) -> Generator[Frame | Sound, None, None]:
-        for number, passage in enumerate(self._passages):
-            self.cursor = self.cursor if passage.start is None else passage.start
-            yield from self._read_whole(number, passage) if passage.whole_file else self._read_runs(number, passage)
-            if passage.start is not None and passage.period.end - self.cursor > self._slack(passage):
-                self._lose(passage, passage.period.end, "the period goes on")
+        for number, period in enumerate(self._periods):
+            self.cursor = self.cursor if period.start is None else period.start
+            yield from self._read_whole(number, period) if period.whole_file else self._read_runs(number, period)
+            if period.start is not None and period.span.end - self.cursor > self._slack(period):
+                self._lose(period, period.span.end, "the period goes on")
 
-    def _read_runs(self, number: int, passage: Passage) -> Iterator[Frame | Sound]:
-        led = self._leader.offsets.get(number) if self._leader and passage.start is None else passage.offset
-        clock, final = PassageClock(passage, led), next(iter(self._passages[-1].segments[::-1]), None)
+    def _read_runs(self, number: int, period: Period) -> Iterator[Frame | Sound]:
+        led = self._leader.offsets.get(number) if self._leader and period.start is None else period.offset
+        clock, final = PeriodClock(period, led), next(iter(self._periods[-1].segments[::-1]), None)
         sounded: dict[bool, list[Span]] = {True: [], False: []}
-        with closing(runs_of(passage, final, self._kind, self._supplier, self._settings)) as runs:
+        with closing(runs_of(period, final, self._kind, self._source, self._settings)) as runs:
             for run in runs:
                 if isinstance(run, Hole):
-                    self._lose(passage, self.cursor + run.seconds, run.cause)
+                    self._lose(period, self.cursor + run.seconds, run.cause)
                     continue
                 is_first = clock.offset is None
-                place = clock.place(run, self.cursor, self.picture.end if self._kind == "video" else self.end)
+                position = clock.place(run, self.cursor, self.picture.end if self._kind == "video" else self.end)
                 if clock.offset is not None:
                     self.offsets[number] = clock.offset
                 if not (is_first and self._kind == "audio"):  # sound may start late
-                    self._go_to(place, passage)
-                has_sound = yield from self._read_run(passage, run, place.start)
-                sounded[has_sound].append(Span(place.start, self.end))
+                    self._go_to(position, period)
+                has_sound = yield from self._read_run(period, run, position.start)
+                sounded[has_sound].append(Span(position.start, self.end))
         if sounded[True]:
             self._gaps += [Gap(*span, LOST_SOUND) for span in adding_up(sounded[False])]
 
-    def _go_to(self, place: Place, passage: Passage) -> None:
-        if place.start - place.due >= MIN_GAP_SECONDS:
-            self._lose(passage, place.start, "the timestamps jump")
-        elif not passage.exact and place.start < self.cursor:  # what is missing before it was shorter than the average
+    def _go_to(self, position: Position, period: Period) -> None:
+        if position.start - position.due >= MIN_GAP_SECONDS:
+            self._lose(period, position.start, "the timestamps jump")
+        elif (
+            not period.exact and position.start < self.cursor
+        ):  # what is missing before it was shorter than the average
             self._holes = [
-                replace(each, end=min(each.end, place.start)) for each in self._holes if each.start < place.start
+                replace(each, end=min(each.end, position.start)) for each in self._holes if each.start < position.start
             ]
-            self.lost = list(subtract(self.lost, [Span(place.start, inf)]))
-        if place.stray:
-            self._holes.append(Gap(*place.stray, "A segment's timestamps show that it belongs elsewhere."))
+            self.lost = list(subtract(self.lost, [Span(position.start, inf)]))
+        if position.stray:
+            self._holes.append(Gap(*position.stray, "A segment's timestamps show that it belongs elsewhere."))
 
-    def _slack(self, passage: Passage) -> float:
+    def _slack(self, period: Period) -> float:
         """A period lasts as long as its longest track."""
         if self._kind == "audio":
             return MAX_BROADCAST_OVERHANG_SECONDS
-        return MAX_OVERHANG_SECONDS if passage.exact else AVERAGE_SLACK_SECONDS
+        return MAX_OVERHANG_SECONDS if period.exact else AVERAGE_SLACK_SECONDS
 
-    def _lose(self, passage: Passage, until: float, cause: str, *, since: float | None = None) -> None:
+    def _lose(self, period: Period, until: float, cause: str, *, since: float | None = None) -> None:
         what = "picture" if self._kind == "video" else "sound"
-        if span := _within(Span(self.cursor if since is None else since, until), passage.period):
+        if span := _within(Span(self.cursor if since is None else since, until), period.span):
             self._holes.append(Gap(*span, f"A segment of the {what} is missing or short: {cause}."))
-        if (span := _within(Span(self.cursor, until), passage.period)) and span.seconds >= MIN_GAP_SECONDS:
+        if (span := _within(Span(self.cursor, until), period.span)) and span.seconds >= MIN_GAP_SECONDS:
             self.lost.append(span)
         self.cursor = max(self.cursor, until)
 
-    def _read_whole(self, number: int, passage: Passage) -> Iterator[Frame | Sound]:
-        (segment,) = passage.segments
+    def _read_whole(self, number: int, period: Period) -> Iterator[Frame | Sound]:
+        (segment,) = period.segments
         assert segment.part
         try:
             with (
-                self._supplier.open_file(segment.part.address) as footage,
+                self._source.open_file(segment.part.address) as footage,
                 open_film(footage.file, self._settings, self._language) as (container, tracks),
             ):
-                reading = self._reading(footage, container, tracks, passage)
-                self.offsets[number] = passage.offset or 0.0
+                reading = self._reading(footage, container, tracks, period)
+                self.offsets[number] = period.offset or 0.0
                 start = reading.evidence.origin + self.offsets[number]
                 if start - self.cursor >= (
                     MIN_GAP_SECONDS if self._kind == "video" else MAX_BROADCAST_OVERHANG_SECONDS
                 ):
-                    self._lose(passage, start, "the file starts late")
-                yield from self._play(reading, start, passage)
+                    self._lose(period, start, "the file starts late")
+                yield from self._play(reading, start, period)
         except (MissingPartError, NotVideoError) as error:
             cause = str(error) if isinstance(error, MissingPartError) else "it is not video or sound"
-            self._lose(passage, self.cursor + segment.seconds, cause)
+            self._lose(period, self.cursor + segment.seconds, cause)
 
-    def _read_run(self, passage: Passage, run: Run, start: float) -> Generator[Frame | Sound, None, bool]:
+    def _read_run(self, period: Period, run: Run, start: float) -> Generator[Frame | Sound, None, bool]:
         """Returns whether it had sound."""
         opening = MediaFile.of(run.opening.header + run.opening.content)
         with open_container(opening, self._settings) as container:
@@ -145,35 +147,35 @@ class Lane:
         file = StreamedFile(run.contents())
         try:
             with open_container(file, self._settings) as container:
-                reading = self._reading(Footage(file), container, tracks, passage)
-                yield from self._play(reading, start + reading.evidence.origin - run.opening.first, passage)
+                reading = self._reading(Footage(file), container, tracks, period)
+                yield from self._play(reading, start + reading.evidence.origin - run.opening.first, period)
         finally:
             if file.failure:
                 raise file.failure
         tracks, last_start = reading.evidence.tracks, start + run.taken[-1][1]
         for segment, after, first, seconds in run.taken:
-            if span := _within(Span(start + after - run.opening.lead, start + after + seconds), self._shown(passage)):
+            if span := _within(Span(start + after - run.opening.lead, start + after + seconds), self._shown(period)):
                 self.placements.append(Placement(segment, span, start + after - first, tracks.picture, tracks.sound))
         if run.is_short:
             self.cursor = min(self.cursor, last_start + run.last.seconds)
-            self._lose(passage, last_start + run.segment.seconds, "it is shorter than stated", since=last_start)
+            self._lose(period, last_start + run.segment.seconds, "it is shorter than stated", since=last_start)
         elif last_start + run.last.seconds - self.cursor >= MIN_GAP_SECONDS:
-            self._lose(passage, last_start + run.last.seconds, "it cannot be decoded")
+            self._lose(period, last_start + run.last.seconds, "it cannot be decoded")
         return bool(tracks.sound)
 
-    def _reading(self, footage: Footage, container: InputContainer, tracks: Tracks, passage: Passage) -> FileReading:
-        sound = tracks.sound[:1] if self._kind == "audio" or passage.with_sound else []
+    def _reading(self, footage: Footage, container: InputContainer, tracks: Tracks, period: Period) -> FileReading:
+        sound = tracks.sound[:1] if self._kind == "audio" or period.with_sound else []
         picture = tracks.picture if self._kind == "video" else None
         if picture is None and (self._kind == "video" or not sound):
-            raise NoPictureError(f"The rendition {passage.rendition} does not hold what the manifest says.")
+            raise NoPictureError(f"The rendition {period.rendition} does not hold what the manifest says.")
         return FileReading(footage, container, Tracks(picture, sound, tracks.foreign), self._settings)
 
-    def _shown(self, passage: Passage) -> Span:
+    def _shown(self, period: Period) -> Span:
         """A player shows nothing outside the period, but the last one's end is too often rounded to go by."""
-        return Span(passage.period.start, inf if passage is self._passages[-1] else passage.period.end)
+        return Span(period.span.start, inf if period is self._periods[-1] else period.span.end)
 
-    def _play(self, reading: FileReading, shift: float, passage: Passage) -> Iterator[Frame | Sound]:
-        shown, latest = self._shown(passage), self.picture.end - EDGE_SECONDS / 2
+    def _play(self, reading: FileReading, shift: float, period: Period) -> Iterator[Frame | Sound]:
+        shown, latest = self._shown(period), self.picture.end - EDGE_SECONDS / 2
         for event in reading.events():
             event.time += shift
             if not shown.start - EDGE_SECONDS <= event.time < shown.end:
@@ -193,10 +195,10 @@ class Lane:
                 self._gaps.append(Gap(*span, gap.reason))
         for track in coverage.tracks:
             if track.kind == "sound":
-                track = replace(track, language=passage.language or track.language, title=passage.title or track.title)
-            self.tracks.append(replace(track, rendition=passage.rendition))
+                track = replace(track, language=period.language or track.language, title=period.title or track.title)
+            self.tracks.append(replace(track, rendition=period.rendition))
 
 
-def _within(span: Span, period: Span) -> Span | None:
-    part = Span(max(span.start, period.start), min(span.end, period.end))
+def _within(span: Span, bounds: Span) -> Span | None:
+    part = Span(max(span.start, bounds.start), min(span.end, bounds.end))
     return part if part.seconds > 0 else None

@@ -10,7 +10,7 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from fracas.media.video import colour
-from fracas.media.video.packing import View, ViewFinder, is_combed
+from fracas.media.video.packing import FrameLayout, LayoutFinder, is_combed
 
 GREY_WIDTH, GREY_HEIGHT = 160, 96
 SKETCH_SIZE = (40, 24)
@@ -27,7 +27,7 @@ class Frame:
     sketch: np.ndarray  # its centre at SKETCH_SIZE, flat, float32
     spread: float  # the sketch's standard deviation
     source: av.VideoFrame | None  # kept only for the few frames that may be wanted in colour
-    view: View
+    layout: FrameLayout
     turns: int  # quarter turns that set the source upright
     starts_shot: bool = False
 
@@ -55,7 +55,7 @@ def change(a: np.ndarray, b: np.ndarray) -> float:
 
 class Shrinker:
     def __init__(self, stream: av.VideoStream) -> None:
-        self._views = ViewFinder(stream)
+        self._layouts = LayoutFinder(stream)
         self._scaler = VideoReformatter()
 
     def shrink(self, time: float, source: av.VideoFrame) -> Frame:
@@ -67,15 +67,15 @@ class Shrinker:
         bits = _planar_luma_bits(planar.format.name)
         plane: np.ndarray = np.asarray(planar.planes[0]).view(np.uint8 if bits == 8 else np.uint16)
         luma = plane.reshape(planar.height, -1)[:, : planar.width]
-        view = self._views.view(source, luma, bits)
-        luma = view.eye(luma[::2] if view.interlaced else luma)
+        layout = self._layouts.layout(source, luma, bits)
+        luma = layout.eye(luma[::2] if layout.interlaced else luma)
         # Sampling at twice the size and then averaging costs the same at any resolution.
         doubled = cv2.resize(luma, (2 * width, 2 * height), interpolation=cv2.INTER_LINEAR)
         grey = colour.ordinary_luma(cv2.resize(doubled, (width, height), interpolation=cv2.INTER_AREA), bits, planar)
         if turns:
             grey = np.ascontiguousarray(np.rot90(grey, turns))
         sketch = cv2.resize(CENTRE.crop(grey), SKETCH_SIZE, interpolation=cv2.INTER_AREA).ravel().astype(np.float32)
-        return Frame(time, grey, sketch, cv2.meanStdDev(sketch)[1].item(), source, view, turns)
+        return Frame(time, grey, sketch, cv2.meanStdDev(sketch)[1].item(), source, layout, turns)
 
 
 @cache
@@ -119,14 +119,14 @@ class ColourConverter:
 
     def to_rgb(self, frame: Frame, size: int = COLOUR_SIZE) -> np.ndarray:
         """(height, width, 3) uint8, upright, at most `size` on each side, in ordinary dynamic range."""
-        source, view = frame.source, frame.view
+        source, layout = frame.source, frame.layout
         assert source is not None
-        width = min(source.width, size * (2 if view.packing == "beside" else 1))
-        height = min(source.height, size * (2 if view.packing == "above" else 1))
-        rgb = colour.to_rgb(source, width, source.height if view.interlaced else height, self._scaler)
-        if view.interlaced:  # where nothing moves, both fields together are sharper than one
+        width = min(source.width, size * (2 if layout.packing == "beside" else 1))
+        height = min(source.height, size * (2 if layout.packing == "above" else 1))
+        rgb = colour.to_rgb(source, width, source.height if layout.interlaced else height, self._scaler)
+        if layout.interlaced:  # where nothing moves, both fields together are sharper than one
             rgb = rgb[::2] if is_combed(rgb[..., 1]) else rgb
             rgb = cv2.resize(
                 rgb, (width, height), interpolation=cv2.INTER_AREA if len(rgb) > height else cv2.INTER_CUBIC
             )
-        return np.ascontiguousarray(np.rot90(view.eye(rgb), frame.turns))
+        return np.ascontiguousarray(np.rot90(layout.eye(rgb), frame.turns))

@@ -28,7 +28,7 @@ MAX_UNLIKE_CHECKS = 3
 
 
 @dataclass(frozen=True)
-class View:
+class FrameLayout:
     packing: Packing | None = None
     interlaced: bool = False
 
@@ -45,7 +45,7 @@ class View:
         return aspect * 2 if self.packing == "above" and aspect < MIN_FILM_ASPECT else aspect
 
 
-class ViewFinder:
+class LayoutFinder:
     """Tags are often missing or wrong, so the pictures have the last word."""
 
     def __init__(self, stream: av.VideoStream) -> None:
@@ -54,7 +54,7 @@ class ViewFinder:
         self._frames = 0
         self._unlike_checks = MAX_UNLIKE_CHECKS - 1  # the first frame must bear the tag out
 
-    def view(self, source: av.VideoFrame, luma: np.ndarray, bits: int) -> View:
+    def layout(self, source: av.VideoFrame, luma: np.ndarray, bits: int) -> FrameLayout:
         if self._frames == 0:
             self._packing = self._packing or _packing_of(source)
         if self._frames % CHECK_EVERY_FRAMES == 0:
@@ -65,7 +65,7 @@ class ViewFinder:
                 if self._unlike_checks >= MAX_UNLIKE_CHECKS:  # not 3D after all, and no half may go unseen
                     self._packing = None
         self._frames += 1
-        return View(self._packing, self._interlaced)
+        return FrameLayout(self._packing, self._interlaced)
 
 
 def is_combed(luma: np.ndarray, bits: int = 8) -> bool:

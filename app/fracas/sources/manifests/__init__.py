@@ -11,7 +11,7 @@ from fracas.sources.manifests import dash, hls
 from fracas.sources.manifests.limits import MALFORMED, check_manifest_size, looks_like_manifest
 
 if TYPE_CHECKING:
-    from fracas.sources.supplier import Supplier
+    from fracas.sources.fetcher import Fetcher
 
 HEAD_BYTES = 2**14  # an MPD may open with a licence
 
@@ -23,16 +23,16 @@ def manifest_in(file: MediaFile) -> bytes | None:
     return file.read(0, file.size)
 
 
-def read_ladder(content: bytes, address: str, supplier: "Supplier", language: str | None, settings: Settings) -> Ladder:
+def read_ladder(content: bytes, address: str, fetcher: "Fetcher", language: str | None, settings: Settings) -> Ladder:
     try:
-        picture, sound = (hls if hls.is_playlist(content) else dash).passages(content, address, supplier, language)
+        picture, sound = (hls if hls.is_playlist(content) else dash).periods(content, address, fetcher, language)
     except MALFORMED as error:  # its text may quote a signed address
         raise ManifestError(
             f"The manifest is malformed ({type(error).__name__}). Check that a player takes it."
         ) from None
-    for lane in (picture, sound):
-        segments = [segment for passage in lane for segment in passage.segments]
+    for stream in (picture, sound):
+        segments = [segment for period in stream for segment in period.segments]
         check_length(sum(segment.seconds for segment in segments), settings)
         for named in {part.address for each in segments for part in (each.part, each.header) if part}:
-            supplier.check(named)
-    return Ladder(picture, sound, supplier)
+            fetcher.check(named)
+    return Ladder(picture, sound, fetcher)

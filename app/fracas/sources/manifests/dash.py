@@ -11,49 +11,49 @@ from xml.etree.ElementTree import Element
 from pydantic import TypeAdapter
 
 from fracas.errors import EncryptedError, LiveStreamError, ManifestError, NoPictureError, TooLargeError
-from fracas.media.adaptive.ladder import Passage, Segment
+from fracas.media.adaptive.ladder import Period, Segment
 from fracas.sources.manifests.choice import ENCRYPTED, LIVE_REMEDY, Offer, choose_picture, choose_sound
 from fracas.sources.manifests.limits import MAX_PERIODS, check_segment_count
 from fracas.sources.manifests.representation import Representation
 from fracas.timeline.spans import Span
 
 if TYPE_CHECKING:
-    from fracas.sources.supplier import Supplier
+    from fracas.sources.fetcher import Fetcher
 
 SIDE_ROLES = {"commentary", "description", "supplementary", "sign", "enhanced-audio-intelligibility"}
 DESCRIBED = ("urn:tva:metadata:cs:AudioPurposeCS:2007", "1")
 DURATION = TypeAdapter(timedelta)
 
 
-def passages(
-    content: bytes, address: str, supplier: "Supplier", language: str | None
-) -> tuple[list[Passage], list[Passage]]:
+def periods(
+    content: bytes, address: str, fetcher: "Fetcher", language: str | None
+) -> tuple[list[Period], list[Period]]:
     """Of the picture, and of the sound."""
-    picture: list[Passage] = []
-    sound: list[Passage] = []
+    picture: list[Period] = []
+    sound: list[Period] = []
     counts = [0, 0]
-    for period, representations in periods(content, address):
+    for span, representations in period_elements(content, address):
         pictures, sounds = (
             [_offer(each) for each in representations if each.kind == kind] for kind in ("video", "audio")
         )
         pictures = [offer for offer in pictures if not _is_trick_play(offer.item)]
         chosen = choose_picture(pictures) if pictures else None, choose_sound(sounds, language) if sounds else None
-        for number, (lane, offer) in enumerate(zip((picture, sound), chosen, strict=True)):
+        for number, (stream, offer) in enumerate(zip((picture, sound), chosen, strict=True)):
             if offer and offer.encrypted:
                 raise EncryptedError(ENCRYPTED)
             if offer:
-                passage = offer.item.passage(period, supplier)
-                lane.append(replace(passage, with_sound=not sounds, language=offer.language, title=offer.short_title))
-                counts[number] += len(lane[-1].segments)
+                period = offer.item.period(span, fetcher)
+                stream.append(replace(period, with_sound=not sounds, language=offer.language, title=offer.short_title))
+                counts[number] += len(stream[-1].segments)
                 check_segment_count(counts[number])
-        if not pictures and period.end < inf:
-            picture.append(Passage("", [Segment(period.seconds, None)], start=period.start, period=period))
-    if not any(segment.part for passage in picture for segment in passage.segments):
+        if not pictures and span.end < inf:
+            picture.append(Period("", [Segment(span.seconds, None)], start=span.start, span=span))
+    if not any(segment.part for period in picture for segment in period.segments):
         raise NoPictureError("The manifest offers no picture. Send the video's own manifest.")
     return picture, sound
 
 
-def periods(content: bytes, address: str) -> Iterator[tuple[Span, list[Representation]]]:
+def period_elements(content: bytes, address: str) -> Iterator[tuple[Span, list[Representation]]]:
     if b"<!DOCTYPE" in content:
         raise ManifestError("The manifest has a DOCTYPE, which no MPD needs. Remove it.")
     root = ElementTree.fromstring(content.lstrip())

@@ -9,13 +9,13 @@ import m3u8
 
 from fracas.errors import EncryptedError, LiveStreamError, ManifestError, NoPictureError, NotThereError
 from fracas.files import printable
-from fracas.media.adaptive.ladder import Part, Passage, Segment
+from fracas.media.adaptive.ladder import Part, Period, Segment
 from fracas.sources.addresses import resolve
 from fracas.sources.manifests.choice import ENCRYPTED, LIVE_REMEDY, Offer, choose_picture, choose_sound
 from fracas.sources.manifests.limits import check_manifest_size, check_segment_count
 
 if TYPE_CHECKING:
-    from fracas.sources.supplier import Supplier
+    from fracas.sources.fetcher import Fetcher
 
 SOUND_OR_TEXT = re.compile(r"(?i)mp4a|[ae]c-[34]|flac|alac|opus|dts|mh[am]|mp3|wvtt|stpp")
 DESCRIPTION = "public.accessibility.describes-video"
@@ -99,20 +99,20 @@ class Playlist:
         return Part(address, int(first) if first else follows, int(size))
 
 
-def passages(
-    content: bytes, address: str, supplier: "Supplier", language: str | None
-) -> tuple[list[Passage], list[Passage]]:
+def periods(
+    content: bytes, address: str, fetcher: "Fetcher", language: str | None
+) -> tuple[list[Period], list[Period]]:
     """Of the picture, and of the sound."""
     master = Playlist(content, address)
     if not master.tags["is_variant"]:
-        return [Passage(_name(address).rpartition("/")[2], run, with_sound=True) for run in master.segments()], []
+        return [Period(_name(address).rpartition("/")[2], run, with_sound=True) for run in master.segments()], []
 
-    def read(uri: str, **more: Any) -> list[Passage]:
+    def read(uri: str, **more: Any) -> list[Period]:
         try:
-            playlist = Playlist(*supplier.playlist(resolve(address, uri)), master)
+            playlist = Playlist(*fetcher.playlist(resolve(address, uri)), master)
         except NotThereError as error:
             raise ManifestError(f"The playlist {_name(uri)} cannot be read: {error.cause}.") from None
-        return [Passage(_name(uri), run, **more) for run in playlist.segments()]
+        return [Period(_name(uri), run, **more) for run in playlist.segments()]
 
     if not (pictures := list(_picture_offers(master))):
         raise NoPictureError("The playlist offers no picture, only sound. Send the video's master playlist.")

@@ -42,6 +42,6 @@ def _addresses(content: bytes, address: str) -> Iterator[str]:
     if hls.is_playlist(content):
         yield from hls.Playlist(content, address).references()
         return
-    for period, representations in dash.periods(content, address):
-        segments = (segment for each in representations for segment in each.passage(period, None).segments)
+    for span, representations in dash.period_elements(content, address):
+        segments = (segment for each in representations for segment in each.period(span, None).segments)
         yield from {part.address for each in segments for part in (each.part, each.header) if part}

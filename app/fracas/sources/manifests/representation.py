@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element
 
 from fracas.errors import ManifestError
-from fracas.media.adaptive.ladder import MissingPartError, Part, Passage, Segment
+from fracas.media.adaptive.ladder import MissingPartError, Part, Period, Segment
 from fracas.media.demux.boxes import SegmentIndex, segment_index
 from fracas.sources.addresses import resolve
 from fracas.sources.manifests.limits import check_segment_count
 from fracas.timeline.spans import Span
 
 if TYPE_CHECKING:
-    from fracas.sources.supplier import Supplier
+    from fracas.sources.fetcher import Fetcher
 
 FORMS = ("SegmentTemplate", "SegmentList", "SegmentBase")
 MAX_ADDRESS_LENGTH = 8192
@@ -57,17 +57,15 @@ class Representation:
     def _elements(self, path: str) -> list[Element]:
         return next(filter(None, (each.findall(path) for each in self._form)), [])
 
-    def passage(self, period: Span, supplier: "Supplier | None") -> Passage:
-        """Without a supplier, a single file is not looked into."""
+    def period(self, span: Span, fetcher: "Fetcher | None") -> Period:
+        """Without a fetcher, a single file is not looked into."""
         scale, early = int(self._setting("timescale") or 1), int(self._setting("presentationTimeOffset") or 0)
-        passage = Passage(
-            self.get("id") or "", [], start=period.start, offset=period.start - early / scale, period=period
-        )
+        period = Period(self.get("id") or "", [], start=span.start, offset=span.start - early / scale, span=span)
         listed = self._elements("{*}SegmentURL")
         if not listed and not self._setting("media"):
-            return self._single_file(passage, supplier)
+            return self._single_file(period, fetcher)
         steps, header = self._elements("{*}SegmentTimeline/{*}S"), self._header()
-        ticks = Span(early, early + period.seconds * scale)
+        ticks = Span(early, early + span.seconds * scale)
         times = _timeline(steps, ticks) if steps else self._even_times(ticks, len(listed))
         parts = (self._part(each.get("media"), each.get("mediaRange")) for each in listed) if listed else repeat(None)
         segments: list[Segment] = []
@@ -86,7 +84,7 @@ class Representation:
             start, due = min(start, time), time + length
         if not steps and segments:  # the last is only as long as what is left
             segments[-1] = replace(segments[-1], seconds=segments[-1].seconds - max(due - ticks.end, 0) / scale)
-        return replace(passage, segments=segments, exact=bool(steps), start=period.start + (start - early) / scale)
+        return replace(period, segments=segments, exact=bool(steps), start=span.start + (start - early) / scale)
 
     def _even_times(self, ticks: Span, listed: int) -> Iterator[tuple[int, int]]:
         stated = self._setting("duration")
@@ -99,22 +97,22 @@ class Representation:
             raise ValueError("a segment's length")
         return ((round(ticks.start) + length * step, length) for step in range(total))
 
-    def _single_file(self, passage: Passage, supplier: "Supplier | None") -> Passage:
-        if supplier and self._setting("indexRange"):
+    def _single_file(self, period: Period, fetcher: "Fetcher | None") -> Period:
+        if fetcher and self._setting("indexRange"):
             where = self._part(None, self._setting("indexRange"))
             with suppress(MissingPartError):
-                if (index := segment_index(supplier.fetch(where), where.first)) and self._is_all(index, supplier):
+                if (index := segment_index(fetcher.fetch(where), where.first)) and self._is_all(index, fetcher):
                     header = self._header() or Part(self.base, 0, where.first)
                     segments = [Segment(seconds, Part(self.base, *bytes), header) for seconds, *bytes in index.entries]
-                    return replace(passage, segments=segments, start=index.start + (passage.offset or 0))
-        seconds = passage.period.seconds if passage.period.end < math.inf else 0
-        return replace(passage, segments=[Segment(seconds, Part(self.base))], whole_file=True)
+                    return replace(period, segments=segments, start=index.start + (period.offset or 0))
+        seconds = period.span.seconds if period.span.end < math.inf else 0
+        return replace(period, segments=[Segment(seconds, Part(self.base))], whole_file=True)
 
-    def _is_all(self, index: SegmentIndex, supplier: "Supplier") -> bool:
+    def _is_all(self, index: SegmentIndex, fetcher: "Fetcher") -> bool:
         """Some files have an index before each fragment."""
         _, offset, size = index.entries[-1]
         with suppress(MissingPartError):
-            return supplier.fetch(Part(self.base, offset + size, 8))[4:] not in (b"sidx", b"moof", b"styp")
+            return fetcher.fetch(Part(self.base, offset + size, 8))[4:] not in (b"sidx", b"moof", b"styp")
         return True
 
     def _header(self) -> Part | None:

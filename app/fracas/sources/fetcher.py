@@ -13,12 +13,12 @@ from fracas.network.buckets import is_s3
 from fracas.settings import Settings
 from fracas.sources.addresses import check_remote, inside_roots, is_remote
 from fracas.sources.manifests.limits import MAX_MANIFEST_BYTES, MAX_SEGMENT_BYTES
-from fracas.sources.places import Buckets, Disk, Opened, Place, Servers
+from fracas.sources.origins import Buckets, Disk, Opened, Origin, Servers
 
 MAX_PARTS_AHEAD, MAX_BYTES_AHEAD = 6, 2**26  # for the picture, and again for the sound
 
 
-class Supplier:
+class Fetcher:
     def __init__(self, scratch: Path, settings: Settings, *, any_file: bool) -> None:
         self._settings, self._any_file = settings, any_file
         self._disk, self._buckets, self._servers = (
@@ -42,19 +42,19 @@ class Supplier:
     @contextmanager
     def open_first(self, address: str) -> Iterator[Opened]:
         """The address that was submitted."""
-        with self._place(address).open(address) as (footage, final):
+        with self._origin(address).open(address) as (footage, final):
             self._lend_query(address, final)
             yield footage, final
 
     def playlist(self, address: str) -> tuple[bytes, str]:
         """With its address after redirects."""
-        fetched = self._place(address).read(Part(address), MAX_MANIFEST_BYTES)
+        fetched = self._origin(address).read(Part(address), MAX_MANIFEST_BYTES)
         self._lend_query(fetched.address)
         return fetched.data, fetched.address
 
     def fetch(self, part: Part) -> bytes:
         try:
-            fetched = self._place(part.address).read(part, MAX_SEGMENT_BYTES)
+            fetched = self._origin(part.address).read(part, MAX_SEGMENT_BYTES)
         except NotThereError as error:
             raise MissingPartError(error.cause) from None
         if part.size is not None and self._versions.setdefault(part.address, fetched.version) != fetched.version:
@@ -79,13 +79,13 @@ class Supplier:
     def open_file(self, address: str) -> Iterator[Footage]:
         with ExitStack() as stack:
             try:
-                footage, _ = stack.enter_context(self._place(address).open(address))
+                footage, _ = stack.enter_context(self._origin(address).open(address))
             except (NotThereError, UnreadableFileError, EmptyFileError) as error:
                 raise MissingPartError(getattr(error, "cause", "the file cannot be read")) from None
             yield footage
 
     def _lend_query(self, *addresses: str) -> None:
-        self._servers.lend_query(*(each for each in addresses if self._place(each) is self._servers))
+        self._servers.lend_query(*(each for each in addresses if self._origin(each) is self._servers))
 
-    def _place(self, address: str) -> Place:
+    def _origin(self, address: str) -> Origin:
         return self._buckets if is_s3(address) else self._servers if is_remote(address) else self._disk

@@ -15,7 +15,7 @@ from fracas.storage.folder import remove
 _bucket = cache(Bucket)  # so that a process has one breaker for it
 
 
-class Shelf(Protocol):
+class FileStore(Protocol):
     """A name is `folder/file`. Reading or moving what is not there raises FileNotFoundError."""
 
     def where(self, name: str) -> str: ...
@@ -38,7 +38,7 @@ class Shelf(Protocol):
         """Raises BucketAwayError if it hangs."""
 
 
-def shelf_of(settings: Settings) -> Shelf:
+def file_store_of(settings: Settings) -> FileStore:
     if settings.storage_url:
         return _bucket(settings.storage_url, Patience.for_videos(settings))
     return _Folder(settings.data_dir.resolve())

@@ -1,4 +1,4 @@
-"""The three kinds of place that files lie in. Each reads a part into memory, and opens a whole file."""
+"""The three origins of files: the disk, S3 and web servers. Each reads a part into memory, and opens a whole file."""
 
 import io
 import os
@@ -25,8 +25,8 @@ from fracas.network.s3 import S3, Patience
 from fracas.network.web import Web
 from fracas.settings import Settings
 from fracas.sources.addresses import inside_roots
+from fracas.sources.disk_space import check_disk_space
 from fracas.sources.manifests.limits import MAX_MANIFEST_BYTES, check_manifest_size, looks_like_manifest
-from fracas.sources.room import check_room
 
 Opened = tuple[Footage, str]  # with its address after redirects
 
@@ -38,7 +38,7 @@ class Fetched:
     version: object  # differs if the file has changed
 
 
-class Place(Protocol):
+class Origin(Protocol):
     """Both raise NotThereError for a file that is missing or withheld."""
 
     def read(self, part: Part, limit: int) -> Fetched: ...
@@ -127,7 +127,7 @@ class Servers:
 
     def _copy(self, address: str) -> tuple[Path, Download]:
         def check_size(stored: int, coming: int) -> None:
-            check_room(self._scratch, self._settings, stored=stored, coming=coming)
+            check_disk_space(self._scratch, self._settings, stored=stored, coming=coming)
             if stored <= MAX_MANIFEST_BYTES < stored + coming and looks_like_manifest(os.pread(file.fileno(), 1024, 0)):
                 check_manifest_size(stored + coming)
 

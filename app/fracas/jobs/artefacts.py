@@ -15,7 +15,7 @@ from fracas.signals.measurements import Measurements, save_measurements
 from fracas.signals.sound_likeness import SoundLikeness
 
 
-class Keepsakes:
+class Artefacts:
     signals = (Likeness(), SoundLikeness())  # measured besides the model's
 
     def __init__(self, folder: Path, settings: Settings, *, with_clips: bool) -> None:
@@ -31,9 +31,9 @@ class Keepsakes:
     def save(self, video: Footage | Ladder, measured: Measurements, report: Report) -> str:
         """Returns a digest of the picture."""
         likeness = [signal.name for signal in self.signals]
-        save_measurements(measured.only(set(measured.tracks) - set(likeness)), self._folder / "measurements.zip")
+        save_measurements(measured.only(set(measured.series) - set(likeness)), self._folder / "measurements.zip")
         save_measurements(measured.only(likeness), self._folder / "likeness.zip")
         self._thumbnails.save(report, self._folder / "thumbnails.zip")
         if self._previews:
             self._previews.save(video, measured.timeline, report, self._folder / "previews.zip")
-        return hashlib.sha256(measured.tracks[Likeness.name].rows.data).hexdigest()
+        return hashlib.sha256(measured.series[Likeness.name].rows.data).hexdigest()

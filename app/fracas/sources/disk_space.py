@@ -10,7 +10,7 @@ from fracas.errors import DiskFullError, TooLargeError
 from fracas.settings import Settings
 
 
-def check_room(folder: Path, settings: Settings, *, stored: int = 0, coming: int = 0) -> None:
+def check_disk_space(folder: Path, settings: Settings, *, stored: int = 0, coming: int = 0) -> None:
     if stored + coming > settings.max_file_size:
         raise TooLargeError(
             f"The file is over the limit of {settings.max_file_size.human_readable(decimal=True)}. "

@@ -17,9 +17,9 @@ import httpx
 import numpy as np
 
 from fracas.analysis.report import Report
-from fracas.jobs.analysis_process import Result
 from fracas.jobs.catching_up import open_store
 from fracas.jobs.job import NewJob
+from fracas.jobs.result import Result
 from fracas.settings import Settings
 from postgres import postgres_if
 from reports import report_of

@@ -13,9 +13,9 @@ from datetime import datetime
 from pathlib import Path
 
 from browsers import browser_page
-from fracas.jobs.analysis_process import Result
 from fracas.jobs.catching_up import open_store
 from fracas.jobs.job import NewJob
+from fracas.jobs.result import Result
 from fracas.settings import Settings
 from fracas.timeline.spans import Span, subtract
 from reports import report_of

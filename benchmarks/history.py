@@ -13,9 +13,9 @@ from pathlib import Path
 import numpy as np
 
 from fracas.analysis.ruling import Ruling
-from fracas.jobs.analysis_process import Result
 from fracas.jobs.catching_up import open_store
 from fracas.jobs.job import NewJob
+from fracas.jobs.result import Result
 from fracas.settings import Settings
 from fracas.titles.history import SignOff
 from fracas.titles.policies import load_policies, strictness_of

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from fracas.analysis.outline import Outline
 from fracas.analysis.report import ModelInfo, Report, Shot, Video, Window
 from fracas.analysis.scenes import summarise
-from fracas.jobs.analysis_process import Result
 from fracas.jobs.catching_up import open_store
 from fracas.jobs.rescoring import rescoring_job
+from fracas.jobs.result import Result
 from fracas.model.folder import load_model
 from fracas.model.levels import Thresholds
 from fracas.settings import Settings

@@ -26,10 +26,11 @@ import media
 from fracas.api.app import create_app
 from fracas.api.service import Service
 from fracas.errors import DownloadError
-from fracas.jobs.analysis_process import AnalysisProcess, Result
 from fracas.jobs.catching_up import catch_up
 from fracas.jobs.queries import job_row
+from fracas.jobs.result import Result
 from fracas.jobs.store import Attempts
+from fracas.jobs.worker.analysis_process import AnalysisProcess
 from fracas.settings import Settings
 from fracas.sources.source import Source
 from fracas.titles.policy_store import adopt_policies

@@ -21,11 +21,11 @@ def analyze(path: str | PathLike[str], model: str | PathLike[str] = "default") -
     from pathlib import Path
 
     from fracas.analysis.analyzer import Analyzer
+    from fracas.jobs.pipeline import analyse
     from fracas.model.folder import load_model
     from fracas.settings import load_settings
-    from fracas.sources.direct import analyze_source
     from fracas.sources.source import Source
 
     settings = load_settings()
     source = Source(kind="file", location=str(Path(path).absolute()))
-    return analyze_source(Analyzer(load_model(model, settings), settings), source)
+    return analyse(Analyzer(load_model(model, settings), settings), source).report

@@ -10,10 +10,10 @@ from fastapi import Depends, Request
 
 from fracas.errors import UnknownModelError
 from fracas.jobs.catching_up import open_store
-from fracas.jobs.heartbeat import Heartbeat
-from fracas.jobs.repeating import Repeater, round_seconds
-from fracas.jobs.sweeping import sweep_folder
-from fracas.jobs.worker import Worker
+from fracas.jobs.worker.heartbeat import Heartbeat
+from fracas.jobs.worker.repeating import Repeater, round_seconds
+from fracas.jobs.worker.sweeping import sweep_folder
+from fracas.jobs.worker.worker import Worker
 from fracas.model.folder import load_model, model_folders
 from fracas.model.model import Model
 from fracas.settings import Settings

@@ -48,8 +48,8 @@ def rescore(
 
 def _rescore(jobs: "JobStore", title_id: str, model: "Model", dry_run: bool) -> str:
     from fracas.analysis.scoring import score
-    from fracas.jobs.analysis_process import Result
     from fracas.jobs.rescoring import rescoring_job, usable_measurements
+    from fracas.jobs.result import Result
 
     new = rescoring_job(jobs.storage, title_id, model, "low")
     if not dry_run:

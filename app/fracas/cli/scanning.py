@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
 
 import httpx
 
@@ -11,12 +10,12 @@ from fracas.analysis.report import Report
 from fracas.cli.terminal import progress_bar
 from fracas.errors import InvalidRequestError
 from fracas.files import printable
-from fracas.jobs.analysis_process import AnalysisProcess
+from fracas.jobs import pipeline
+from fracas.jobs.worker.analysis_process import AnalysisProcess
 from fracas.model.model import Model
 from fracas.network.addresses import port_of
 from fracas.network.buckets import is_s3, parse_s3
 from fracas.settings import Settings
-from fracas.sources.direct import analyze_source
 from fracas.sources.source import Source
 
 Analyse = Callable[[Source, Callable[[float], None]], Report]
@@ -37,7 +36,8 @@ def allowing(addresses: list[str], settings: Settings) -> Settings:
 def analyser(model: Model, model_name: str, settings: Settings, *, isolated: bool) -> Iterator[Analyse]:
     """Several videos go to a child process, so that one that crashes the decoder does not stop the rest."""
     if not isolated:
-        yield partial(analyze_source, Analyzer(model, settings))
+        analyzer = Analyzer(model, settings)
+        yield lambda source, on_progress: pipeline.analyse(analyzer, source, on_progress).report
         return
     process = AnalysisProcess(settings)
     try:

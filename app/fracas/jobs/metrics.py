@@ -10,7 +10,7 @@ from prometheus_client.registry import Collector
 
 from fracas.analysis.report import Report
 from fracas.errors import OutageError
-from fracas.jobs.heartbeat import LIVING
+from fracas.jobs.worker.heartbeat import LIVING
 from fracas.sources.disk_space import free_bytes
 from fracas.storage.queues import JOB_QUEUE, WAITED_QUEUE
 from fracas.storage.storage import Storage

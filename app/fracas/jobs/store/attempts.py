@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from fracas.errors import FracasError
-from fracas.jobs.analysis_process import Result
+from fracas.jobs.result import Result
 from fracas.jobs.store.jobs import JobStore
 from fracas.jobs.store.locks import IS_ACTIVE, locked_job, locked_with_title
 from fracas.problem import Problem

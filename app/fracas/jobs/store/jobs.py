@@ -9,10 +9,10 @@ from sqlalchemy.orm import Session
 
 from fracas.errors import ConflictError, NotFoundError
 from fracas.jobs import metrics
-from fracas.jobs.analysis_process import Result
 from fracas.jobs.events import analysis_ended, video_sent
 from fracas.jobs.job import NO_SUCH_JOB, Idempotency, Job, NewJob, location_of
 from fracas.jobs.queries import get_job
+from fracas.jobs.result import Result
 from fracas.jobs.store.files import erase_files, order_late_erasure, order_upload_erasure
 from fracas.jobs.store.locks import IS_ACTIVE, locked_job, locked_with_title
 from fracas.network.credentials import may_hold_credentials

@@ -8,8 +8,8 @@ from dbos import DBOS
 from sqlalchemy.orm import aliased
 
 from fracas.jobs.catching_up import catch_up
-from fracas.jobs.heartbeat import LIVING
 from fracas.jobs.store import Attempts, Deletions, JobStore
+from fracas.jobs.worker.heartbeat import LIVING
 from fracas.storage.database import named_outages
 from fracas.storage.tables import JobRow, WebhookRow
 

@@ -8,10 +8,11 @@ from pathlib import Path
 
 from fracas.errors import DownloadError, FracasError, OutageError, WorkerLostError, explained
 from fracas.jobs import metrics
-from fracas.jobs.analysis_process import AnalysisProcess, Result
 from fracas.jobs.job import source_of
 from fracas.jobs.queries import job_row
+from fracas.jobs.result import Result
 from fracas.jobs.store import Attempts, DisplacedError, JobStore
+from fracas.jobs.worker.analysis_process import AnalysisProcess
 from fracas.storage.breaker import despite_outages
 from fracas.storage.bucket import STORAGE_FAILURES
 from fracas.storage.folder import remove

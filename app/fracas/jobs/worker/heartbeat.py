@@ -7,7 +7,7 @@ from contextlib import suppress
 import sqlalchemy as sa
 
 from fracas.errors import OutageError
-from fracas.jobs.repeating import Repeater
+from fracas.jobs.worker.repeating import Repeater
 from fracas.storage.storage import Storage
 from fracas.storage.tables import ProcessRow
 

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 import sqlalchemy as sa
 
-from fracas.jobs.heartbeat import LIVING
+from fracas.jobs.worker.heartbeat import LIVING
 from fracas.storage.folder import UPLOADS, owned_files, remove
 from fracas.storage.storage import Storage
 from fracas.storage.tables import ACTIVE, KEEPS_UPLOAD, JobRow

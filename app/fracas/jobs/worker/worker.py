@@ -9,12 +9,12 @@ from contextlib import contextmanager
 from dbos import DBOS, DBOSPortableJSONSerializer
 
 from fracas.errors import OutageError
-from fracas.jobs.janitor import Janitor
 from fracas.jobs.queries import job_row
-from fracas.jobs.repeating import Repeater, round_seconds
-from fracas.jobs.runner import Runner
 from fracas.jobs.store import Attempts, JobStore
-from fracas.jobs.sweeping import sweep_file_store
+from fracas.jobs.worker.janitor import Janitor
+from fracas.jobs.worker.repeating import Repeater, round_seconds
+from fracas.jobs.worker.runner import Runner
+from fracas.jobs.worker.sweeping import sweep_file_store
 from fracas.logs import log_context
 from fracas.storage import queues
 from fracas.storage.breaker import despite_outages

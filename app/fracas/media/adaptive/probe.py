@@ -56,7 +56,7 @@ def probe(header: bytes, content: bytes, kind: str, settings: Settings) -> Probe
 
 def without_index(header: bytes) -> bytes:
     """An index of all the segments would mislead a demuxer that gets only some."""
-    parts = list(boxes(header))
+    parts = list(boxes(MediaFile.of(header)))
     if not any(box.kind == b"moov" for box in parts):
         return header
     return b"".join(header[box.start : box.end] for box in parts if box.kind in (b"ftyp", b"moov"))
@@ -68,7 +68,7 @@ def _seconds(packet: av.Packet) -> float:
 
 def _is_cut(content: bytes, format: str) -> bool:
     if format == "mov":
-        parts = list(boxes(content))
+        parts = list(boxes(MediaFile.of(content)))
         media = [box.kind for box in parts if box.kind in (b"moof", b"mdat")]
         return not media or parts[-1].end != len(content) or media[-1] == b"moof"
     return format == "mpegts" and len(content) % PACKET_BYTES != 0

@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 
+from fracas.media.demux.boxes import boxes, read_index
 from fracas.media.demux.broadcast import program_stream_is_cut, transport_stream_is_cut
 from fracas.media.demux.file import MediaFile
 
@@ -69,29 +71,20 @@ def _matroska(file: MediaFile) -> Layout:
 
 
 def _mp4(file: MediaFile) -> Layout:
-    offset, fragmented = 0, False
-    for _ in range(MAX_ELEMENTS):
-        header = file.read(offset, 16)
-        length, kind = int.from_bytes(header[:4]), header[4:8]
-        if length == 1:
-            length = int.from_bytes(header[8:])
-        if len(header) < 8 or length < 8 or offset + length > file.size or not kind.isalnum():
-            if kind in MP4_MEDIA_BOXES:
-                return Layout(truncated=offset + length > file.size)
+    fragmented = False
+    for box in islice(boxes(file), MAX_ELEMENTS):
+        if box.end is None or not box.kind.isalnum():
+            if box.kind in MP4_MEDIA_BOXES:
+                return Layout(truncated=box.claims_more)
             # Phones append trailers that are no boxes, but fragments are found only through an unbroken chain.
-            return Layout(truncated=fragmented and file.size - offset > SLACK_BYTES, open_ended=fragmented)
-        if kind == b"ftyp" and offset and not fragmented:
-            return Layout(second_file=offset)
-        if kind == b"sidx" and offset + length + _indexed_bytes(file.read(offset, min(length, 2**20))) > file.size:
+            return Layout(truncated=fragmented and file.size - box.start > SLACK_BYTES, open_ended=fragmented)
+        if box.kind == b"ftyp" and box.start and not fragmented:
+            return Layout(second_file=box.start)
+        index = read_index(file, box) if box.kind == b"sidx" else None
+        if index and box.end + sum(size for *_, size in index.entries) > file.size:
             return Layout(truncated=True)
-        offset, fragmented = offset + length, fragmented or kind in (b"moof", b"sidx")
+        fragmented = fragmented or box.kind in (b"moof", b"sidx")
     return Layout(open_ended=fragmented)
-
-
-def _indexed_bytes(sidx: bytes) -> int:
-    """How many bytes of fragments a segment index promises."""
-    entries = sidx[40 if sidx[8:9] == b"\1" else 32 :]
-    return sum(int.from_bytes(entries[at : at + 4]) & 0x7FFFFFFF for at in range(0, len(entries) - 11, 12))
 
 
 def _avi(file: MediaFile) -> bool:

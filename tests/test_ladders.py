@@ -9,6 +9,7 @@ import pytest
 import fracas
 import media
 from fracas.media.demux.boxes import boxes
+from fracas.media.demux.file import MediaFile
 from ladders import FORMS, ffmpeg, package, serving
 from servers import fracas as run
 from servers import problem
@@ -64,7 +65,7 @@ def test_every_form_gives_the_files_answer(master, expected, tmp_path, form):
 def test_single_file_dash(master, expected, tmp_path, indexed):
     manifest = package(master, tmp_path, "DASH in one file each")
     for file in tmp_path.glob("*.mp4"):
-        index = next(box for box in boxes(file.read_bytes()) if box.kind == b"sidx")
+        index = next(box for box in boxes(MediaFile.of(file.read_bytes())) if box.kind == b"sidx")
         base = f'<SegmentBase indexRange="{index.start}-{index.end - 1}"/>' if indexed else ""
         edit(manifest, rf"({file.name}</BaseURL>)\s*<SegmentList.*?</SegmentList>", rf"\1{base}")
     assert_alike(analyze(manifest), expected)
@@ -305,7 +306,7 @@ def test_a_clock_that_wraps_is_no_gap(master, expected, tmp_path):
 )
 def test_a_dash_file_is_read_whole_and_must_start_on_time(master, tmp_path, options, gaps):
     ffmpeg("-i", master, "-an", *options.split(), "-g", 50, picture := tmp_path / "v.mp4")
-    indices = [box for box in boxes(picture.read_bytes()) if box.kind == b"sidx"]
+    indices = [box for box in boxes(MediaFile.of(picture.read_bytes())) if box.kind == b"sidx"]
     base = f'<SegmentBase indexRange="{indices[0].start}-{indices[0].end - 1}"/>' if indices else ""
     offered = f'<Representation contentType="video"><BaseURL>v.mp4</BaseURL>{base}</Representation>'
     offered = f"<AdaptationSet>{offered}</AdaptationSet>"

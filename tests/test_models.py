@@ -48,7 +48,8 @@ def test_a_report_keeps_the_contract(clip, model):
 
 @pytest.mark.parametrize("model", MODELS)
 def test_shipped_models_are_their_recipes_and_small(model):
-    assert load_model(model, Settings()).recipe == read_recipe(model)
+    stored, recipe = load_model(model, Settings()).recipe, read_recipe(model)
+    assert (stored.model_copy(update={"signals": recipe.signals}), stored.used_signals) == (recipe, recipe.used_signals)
     assert sum(file.stat().st_size for file in (SHIPPED / model).iterdir()) < 15e6
 
 

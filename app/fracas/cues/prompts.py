@@ -29,8 +29,8 @@ class Prompts(Cue):
     gives_reasons = True
     kind: Literal["prompts"]
     sharpness: PositiveFloat = 40.0
-    pooling: Literal["mean", "soft_max"] = "mean"  # of a window's looks
-    ignore_blur: bool = False
+    pooling: Literal["mean", "soft_max"] = "soft_max"  # of a window's looks
+    ignore_blur: bool = True
     templates: Descriptions = Field(["{}"])
     violent: Annotated[dict[Reason, Descriptions], Field(min_length=1)]
     harmless: Descriptions

@@ -14,7 +14,7 @@ SHAPE_COEFFICIENTS = 8  # the higher ones tell recordings and voices apart, not 
 class SoundTexture(Cue):
     signal = Spectrum
     kind: Literal["sound_texture"]
-    bands: int = Field(BANDS, ge=1, le=BANDS)  # the lowest so many are heard; low bit rates cut off the rest
+    bands: int = Field(38, ge=1, le=BANDS)  # the lowest so many are heard; low bit rates cut off the rest
 
     def describe(self, rows: np.ndarray, learned: Arrays) -> np.ndarray:
         levels = levelled(rows[:, np.minimum(np.arange(BANDS), self.bands - 1)])

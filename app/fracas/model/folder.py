@@ -18,25 +18,12 @@ from fracas.files import printable, write_atomically
 from fracas.model.classifier import Classifier
 from fracas.model.fusion import Fusion
 from fracas.model.levels import Thresholds
+from fracas.model.migration import FORMAT_VERSION, migrate
 from fracas.model.model import DataSource, Model, TrainedCue
 from fracas.model.recipe import Recipe
 from fracas.model.severity import Rater
 from fracas.settings import Settings
 
-FORMAT_VERSION = 4  # 3 and 4 added settings to the recipe, whose defaults are what older folders meant, and 4 severity
-# Format 1 did not record its signals. They were these, all of version 1.
-FORMAT_1_SIGNALS = {
-    "spectrum": {"silence": 1e-5},
-    "embedding": {
-        "encoder": "google/siglip-base-patch16-224@7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
-        "unchanged_grey_levels": 10,
-    },
-    "key_frame_motion": {"block": 4, "reach": 3, "shift_cost": 2.0},
-    "object_motion": {},
-    "flow_changes": {"min_change": 0.01, "frozen_grey_levels": 3.0},
-    "orientations": {},
-    "colours": {},
-}
 MANIFEST, ARRAYS = "manifest.json", "arrays.safetensors"
 _PACKAGE = Path(__file__).parents[1]
 # The wheel carries the models inside the package; a checkout keeps them at its top.
@@ -84,9 +71,7 @@ def _read(folder: Path) -> Model:
     version = hashlib.sha256(json.dumps(content).encode()).hexdigest()[:12]
     if content["format_version"] > FORMAT_VERSION:
         raise ModelError(f"The model in {folder} was made by a newer Fracas. Upgrade Fracas to use it.")
-    if content["format_version"] == 1:
-        content["signal_versions"] = dict.fromkeys(FORMAT_1_SIGNALS, 1)
-        content["recipe"]["signals"] = FORMAT_1_SIGNALS
+    migrate(content)
     manifest = Manifest.model_validate(content)
     _check_versions(manifest, folder)
     packed = (folder / ARRAYS).read_bytes()

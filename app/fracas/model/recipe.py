@@ -52,7 +52,7 @@ class FusionRecipe(Section):
     cues: Annotated[list[str], Field(min_length=1)]
     kind: Literal["linear", "svm"] = "linear"
     classifier: ClassifierRecipe = ClassifierRecipe(kernel=["linear", "rbf"], c=[0.1], gamma=[0.05])
-    violent_share: Share = 0.3  # scores are probabilities for such footage, however the labels happen to be mixed
+    violent_share: Share = 0.1  # scores are probabilities for such footage, however the labels happen to be mixed
     min_weight: NonNegativeFloat = 0.0
     evenness: NonNegativeFloat = 0.0  # how strongly the weights are drawn towards each other
     context_share: float = Field(0.0, ge=0, le=1)

@@ -1,7 +1,8 @@
 """A Signal says what to measure. Its Meter does so as the video streams by, and leaves a Series."""
 
+import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -64,6 +65,7 @@ class Signal(Section):
     name: ClassVar[str]
     version: ClassVar[int] = 1  # raised when the same settings give other rows
     from_sound: ClassVar[bool] = False
+    before_they_were_settings: ClassVar[Mapping[str, object]] = {}  # what older folders and measurements meant
 
     @property
     def edition(self) -> str:
@@ -71,10 +73,12 @@ class Signal(Section):
         return f"{self.name} {self.version} {self.model_dump_json()}"
 
     def accepts(self, edition: str) -> bool:
-        """Whether that edition has the same version and settings. A setting added since counts as its default."""
+        """Whether that edition has the same version and settings."""
         found = re.match(rf"{self.name} {self.version} (\{{.*\}})", edition)
         try:
-            return bool(found and self.model_validate_json(found[1]) == self)
+            return bool(
+                found and self.model_validate({**self.before_they_were_settings, **json.loads(found[1])}) == self
+            )
         except ValidationError:  # settings of a later release
             return False
 

@@ -3,6 +3,7 @@
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import pairwise
+from types import MappingProxyType
 
 import cv2
 import numpy as np
@@ -25,12 +26,13 @@ class Embedding(Signal):
     """A row for each look. Looks are chosen from the picture alone, so that they serve any model."""
 
     name = "embedding"
+    before_they_were_settings = MappingProxyType({"max_looks": 1, "merged_tokens": 0})
     encoder: str = f"{weights.REPOSITORY}@{weights.REVISION}"
     # A picture counts as unchanged only if no part of it has changed, since a weapon can be small.
     unchanged_grey_levels: int = Field(10, ge=0)
-    max_looks: int = Field(1, ge=1)  # in one stretch
+    max_looks: int = Field(4, ge=1)  # in one stretch
     grey_levels_per_look: PositiveFloat = 40.0
-    merged_tokens: int = Field(0, ge=0, le=MAX_MERGED_TOKENS)  # in each layer
+    merged_tokens: int = Field(13, ge=0, le=MAX_MERGED_TOKENS)  # in each layer
 
     @property
     def edition(self) -> str:

@@ -46,7 +46,7 @@ class Embedding(Signal):
     def looks(self, stretch: Stretch) -> list[Frame]:
         """The key frame; or, the more the picture changes from still to still, more stills spread evenly."""
         stills = stretch.stills
-        small = [_small(stretch.bars.crop(still.grey)) for still in stills]
+        small = [_small(stretch.grey(still)) for still in stills]
         travelled = sum(change(before, after) for before, after in pairwise(small))
         count = int(min(1 + travelled / self.grey_levels_per_look, self.max_looks, len(stills)))
         if count == 1:
@@ -76,8 +76,7 @@ class _EmbeddingMeter(Meter):
         looks = self._signal.looks(stretch)
         spans = pairwise(np.linspace(stretch.start, stretch.end, len(looks) + 1).tolist())
         for span, still in zip(spans, looks, strict=True):
-            picture = stretch.key_picture if still is stretch.key_frame else stretch.picture(still)
-            self._pending.append((span, self._embed(picture)))
+            self._pending.append((span, self._embed(stretch.picture(still))))
         self._collect(self._backlog)
 
     def _embed(self, picture: np.ndarray) -> Future[np.ndarray]:

@@ -29,7 +29,7 @@ class KeyFrameMotion(StretchSignal):
         index = 1 + int(np.argmax(changes[1:])) if len(changes) > 1 else 0
         key = frames[index]
         speeds = [
-            self.mean_block_motion(stretch.bars.crop(key.grey), stretch.bars.crop(other.grey))
+            self.mean_block_motion(stretch.grey(key), stretch.grey(other))
             * (FRAME_SECONDS / abs(other.time - key.time))
             for other in frames[max(index - 1, 0) : index + 2]
             if other is not key

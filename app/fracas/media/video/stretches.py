@@ -1,17 +1,21 @@
 """Shots handed on in pieces of about two seconds, so that a long take is never held in memory."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from fracas.media.video.canvas import BLACK, Region, brightened, find_film, gain_for, peak_of, sampled
 from fracas.media.video.flow import Movement, measure_movements
-from fracas.media.video.frames import Bars, ColourConverter, Frame, find_bars, lighten
+from fracas.media.video.frames import COLOUR_SIZE, Bars, ColourConverter, Frame, find_bars, lighten
 
 STRETCH_SECONDS = 2.0
 MAX_STRETCH_SECONDS = 2.8
 STILL_SECONDS = 0.25
+MAX_REGION_SHARE = 0.8  # of what the bars leave
+REMEMBERED_PEAKS = 30  # stretches, so that a night scene is not taken for a dark copy
 STILL_SLACK_SECONDS = 0.022  # half a frame
 
 
@@ -23,10 +27,27 @@ class Stretch:
     starts_shot: bool
     converter: ColourConverter
     aspect: float = 1.0  # width over height as displayed, bars included
+    earlier_peak: float = 0.0  # the brightest that the film has been of late
 
     @cached_property
     def bars(self) -> Bars:
         return find_bars(self.frames)
+
+    @cached_property
+    def film(self) -> Bars | Region:
+        """The part of the frame that is analysed. Whichever leaves less of it, since bars are a canvas too."""
+        region, frame = find_film(sampled(self.frames)), self.frames[0].grey
+        return (
+            region if region and region.crop(frame).size < MAX_REGION_SHARE * self.bars.crop(frame).size else self.bars
+        )
+
+    @cached_property
+    def peak(self) -> float:
+        return peak_of([self.film.crop(grey) for grey in sampled(self.frames)])
+
+    @property
+    def gain(self) -> float:
+        return gain_for(max(self.peak, self.earlier_peak))
 
     @cached_property
     def stills(self) -> list[Frame]:
@@ -50,11 +71,19 @@ class Stretch:
 
     @cached_property
     def movements(self) -> list[Movement]:
-        return measure_movements([(frame.time, self.bars.crop(frame.grey)) for frame in self.frames])
+        return measure_movements([(frame.time, self.grey(frame)) for frame in self.frames])
+
+    def grey(self, frame: Frame) -> np.ndarray:
+        """The film alone, at an ordinary brightness."""
+        return brightened(self.film.crop(frame.grey), self.gain, BLACK)
 
     def picture(self, still: Frame) -> np.ndarray:
-        """(height, width, 3) RGB without black bars."""
-        return self.bars.crop(self.converter.to_rgb(still))
+        """The same as (height, width, 3) RGB."""
+        if isinstance(self.film, Region):
+            rgb = self.converter.to_rgb(still, 2 * COLOUR_SIZE)
+        else:
+            rgb = self.uncropped_key_picture if still is self.key_frame else self.converter.to_rgb(still)
+        return brightened(self.film.crop(rgb), self.gain)
 
 
 def keep_stills(frames: Iterable[Frame]) -> Iterator[Frame]:
@@ -67,6 +96,14 @@ def keep_stills(frames: Iterable[Frame]) -> Iterator[Frame]:
         else:
             frame.source = None
         yield frame
+
+
+def with_earlier_peaks(stretches: Iterable[Stretch]) -> Iterator[Stretch]:
+    peaks: deque[float] = deque(maxlen=REMEMBERED_PEAKS)
+    for stretch in stretches:
+        stretch.earlier_peak = max(peaks, default=0.0)
+        peaks.append(stretch.peak)
+        yield stretch
 
 
 def into_stretches(frames: Iterable[Frame]) -> Iterator[Stretch]:

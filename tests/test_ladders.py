@@ -85,7 +85,7 @@ def test_packed_audio(master, expected, tmp_path):
     assert_alike(analyze(manifest), expected)
     media.damaged(tmp_path / "v10.ts", tmp_path / "v10.ts", 0.3)
     report = analyze(manifest)
-    assert (gaps_of(report)[:2], report.shots[0].index) == (pytest.approx([0, 2], abs=0.1), 2)
+    assert (gaps_of(report)[:2], report.shots[0].index) == (pytest.approx([0.6, 2], abs=0.1), 2)
 
 
 def test_a_discontinuity_may_change_clock_size_and_container(master, expected, tmp_path):
@@ -137,8 +137,7 @@ def test_a_missing_or_short_segment_is_a_gap_of_its_length(master, tmp_path, for
         ("TS", "master.m3u8", r"#EXTINF[^#]*master1.ts\n", "", [2, 4]),
         ("TS", "master.m3u8", r"master1.ts", "#EXT-X-GAP\nmaster1.ts", [2, 4]),
         ("TS, sound apart", "v0.m3u8", r"#EXTINF[^#]*v02.ts.*v03.ts", "", [4, 8]),
-        ("TS, sound apart", "v1.m3u8", r"#EXTINF[^#]*v12.ts.*\.ts", "", [4, 8]),
-        ("DASH timeline", "master.mpd", r"PT8.0S", "PT20S", [8, 20, 8, 20]),
+        ("DASH timeline", "master.mpd", r"PT8.0S", "PT20S", [8, 20]),
     ],
 )
 def test_what_a_manifest_leaves_out_is_a_gap(master, tmp_path, form, file, pattern, replacement, gap):

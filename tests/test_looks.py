@@ -46,7 +46,7 @@ def test_pictures_and_sentences_share_a_space(merges):
 def test_every_shot_gets_a_look_and_a_changing_one_more(tmp_path):
     shots = [media.take(1, 2, 0), media.take(2, 0.2), media.take(3, 2, 5), media.take(4, 6, 0)]
     path = media.write(tmp_path / "a.mp4", list(chain(*shots)))
-    for signal, counts in ((SIGNAL, [1, 1, 4, 3]), (Embedding(), [1, 1, 1, 3])):
+    for signal, counts in ((SIGNAL, [1, 1, 4, 3]), (Embedding(max_looks=1), [1, 1, 1, 3])):
         measured = measure(path, [signal], Settings())
         looks = measured.series["embedding"].within(measured.timeline.shots)
         assert [len(rows) for rows in looks] == counts
@@ -60,7 +60,9 @@ def prompts(**settings):
 def test_one_violent_look_counts_for_more_than_its_share():
     fight, crash, harmless = np.eye(3)[:, None]
     learned, looks = {"fight": fight, "crash": crash, "harmless": harmless}, np.vstack([fight, *[harmless] * 3])
-    assert prompts().describe(looks, learned) == pytest.approx([(10 + 3 * (np.log(2) - 10)) / 4], abs=0.01)
+    assert prompts(pooling="mean").describe(looks, learned) == pytest.approx(
+        [(10 + 3 * (np.log(2) - 10)) / 4], abs=0.01
+    )
     assert prompts(pooling="soft_max").describe(looks, learned) == pytest.approx([10 - np.log(4)], abs=0.01)
 
 

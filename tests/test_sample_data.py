@@ -105,7 +105,7 @@ def test_copies_score_like_their_original(name, original):
 @pytest.mark.parametrize(
     ("name", "analysed", "gaps"),
     [
-        ("short_default_track.mkv", 12, []),
+        ("short_default_track.mkv", 12, [(0, 1)]),
         ("slideshow.mp4", 30, []),
         ("jump_14h.ts", 8, [(4, 50_000)]),
         ("missing_fragments.mp4", 12, [(4, 8)]),

@@ -46,7 +46,7 @@ def test_a_longer_picture_track_is_analysed_or_owned_up_to(tmp_path, film, secon
     short = media.write(tmp_path / "short.mp4", media.take(5, seconds))
     tracks = Track(short, "video", disposition=Disposition.default), Track(film, "video")
     timeline, _, _ = read(remux(tmp_path / "a.mkv", *tracks))
-    expected = [] if used(timeline) == [("picture", 1)] else [pytest.approx((seconds, 4), abs=0.1)]
+    expected = [] if used(timeline) == [("picture", 1)] else [pytest.approx((0, 4), abs=0.1)]
     assert [(gap.start, gap.end) for gap in timeline.gaps] == expected
 
 

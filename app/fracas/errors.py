@@ -177,6 +177,17 @@ class DownloadError(RetryableError):
     status = 502
 
 
+class LinkExpiredError(RetryableError):
+    """Waiting would not help, so the job fails at once, to be retried with a new link."""
+
+    code = "download-failed"
+    status = 502
+
+    @classmethod
+    def because(cls, cause: str) -> "LinkExpiredError":
+        return cls(f"The link stopped working midway: {cause}. It may have expired. Retry with a new `url`.")
+
+
 class TooSlowError(RetryableError):
     code = "too-slow"
     status = 408

@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
 from itertools import chain
 
 import av
 from av.container import InputContainer
 
 from fracas.errors import NotVideoError
-from fracas.media.adaptive.ladder import Ladder, MissingPartError, Part
-from fracas.media.adaptive.probe import split_tags, without_index
+from fracas.media.adaptive.ladder import Ladder, MissingPartError
+from fracas.media.adaptive.loader import SegmentLoader
+from fracas.media.adaptive.probe import split_tags
 from fracas.media.decode.decoder import prepare_picture
 from fracas.media.decode.reading import Sound
 from fracas.media.demux.container import open_container, readable_packets, seek
@@ -63,18 +63,14 @@ class _FileExcerpter:
 class _LadderExcerpter:
     def __init__(self, ladder: Ladder, settings: Settings) -> None:
         self._ladder, self._settings = ladder, settings
-        self._header = cache(self._fetch_header)
-
-    def _fetch_header(self, part: Part | None) -> bytes:
-        return without_index(self._ladder.source.fetch(part)) if part else b""
+        self._loader = SegmentLoader(ladder.source)
 
     def __call__(self, span: Span) -> Iterator[Frame | Sound]:
         placed = [each for each in self._ladder.placements if each.span.start < span.end and each.span.end > span.start]
-        contents = self._ladder.source.fetch_ahead([each.segment.part for each in placed if each.segment.part])
-        for each, content in zip(placed, contents, strict=True):
-            if isinstance(content, bytes):
-                with suppress(MissingPartError, NotVideoError):
-                    file = MediaFile.of(self._header(each.segment.header) + split_tags(content)[1])
+        for each, loaded in zip(placed, self._loader.load_ahead([each.segment for each in placed]), strict=True):
+            if not isinstance(loaded, MissingPartError):
+                with suppress(NotVideoError):
+                    file = MediaFile.of(loaded[0] + split_tags(loaded[1])[1])
                     with open_container(file, self._settings) as container:
                         events = _Streams(container, each.picture, each.sound, self._settings).events(
                             each.shift, span.end

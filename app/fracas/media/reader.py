@@ -15,11 +15,11 @@ from fracas.media.integrity.coverage import build_timeline
 from fracas.media.video.frame_rate import even_out
 from fracas.media.video.frames import Frame
 from fracas.media.video.shots import drop_blends, mark_cuts, mark_dissolves, mark_fades
-from fracas.media.video.stretches import Stretch, into_stretches, keep_stills
+from fracas.media.video.stretches import Stretch, into_stretches, keep_stills, with_earlier_peaks
 from fracas.settings import Settings
 from fracas.timeline.timeline import Timeline
 
-READER_VERSION = 4  # raised when decoding or shot detection changes its results
+READER_VERSION = 5  # raised when decoding or shot detection changes its results
 Video = Path | Footage | Ladder
 
 
@@ -45,8 +45,9 @@ def read_media(
                     yield event
 
         starts: list[tuple[float, bool]] = []
-        frames = mark_fades(mark_cuts(drop_blends(even_out(small_frames(), settings.max_video_hours * 3600))))
-        for stretch in into_stretches(mark_dissolves(keep_stills(frames))):
+        even = even_out(small_frames(), settings.max_video_hours * 3600, lambda: reading.picture_end)
+        frames = mark_fades(mark_cuts(drop_blends(even)))
+        for stretch in with_earlier_peaks(into_stretches(mark_dissolves(keep_stills(frames)))):
             if stretch.end == stretch.frames[-1].time:
                 stretch.end = reading.picture_end
             stretch.aspect = stretch.frames[0].layout.eye_aspect(reading.size[0] / reading.size[1])

@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 import httpx
 
-from fracas.errors import DownloadError, DownloadRefusedError, InvalidRequestError, NotThereError
+from fracas.errors import DownloadError, DownloadRefusedError, InvalidRequestError, LinkExpiredError, NotThereError
 from fracas.network.addresses import parse_url
 from fracas.network.outbound import CONNECTION_ERRORS, Outbound, retry_after
 from fracas.network.pace import Pace
@@ -17,6 +17,7 @@ from fracas.settings import Settings
 MAX_REDIRECTS = 5
 RETRY_DELAYS = (0.2, 0.5, 1, 2, 4)  # seconds, for tries in a row that bring nothing new
 MAX_WAIT_SECONDS = 10  # a longer Retry-After is waited out in the queue
+EXPIRED_STATUSES = {400, 401, 403, 410}
 PASSING_STATUSES = {408, 425, 429}
 
 
@@ -93,6 +94,8 @@ class Download:
             self._continue(response)
         elif status == 200:
             self._begin(response)
+        elif self._file.tell() and status in EXPIRED_STATUSES:
+            raise LinkExpiredError.because(self._refusal(status).cause)
         else:
             raise self._refusal(status)
         self._check_size(self._file.tell(), max((self._total or 0) - self._file.tell(), 0))

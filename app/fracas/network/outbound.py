@@ -28,7 +28,8 @@ def _tls() -> ssl.SSLContext:
 class Outbound:
     """Follows no redirect and uses no proxy. The caller sets the deadline, and closes this and each response."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, *, keeps_cookies: bool = False) -> None:
+        self._cookies = defaultdict[tuple[str, bytes], httpx.Cookies](httpx.Cookies) if keeps_cookies else None
         self._allowed = settings.allowed_hosts
         silence = settings.stall_seconds / 2  # which leaves time to try a new connection
         self._timeout = httpx.Timeout(silence, connect=min(silence, CONNECT_SECONDS)).as_dict()
@@ -47,11 +48,18 @@ class Outbound:
         if url.userinfo:
             headers["Authorization"] = f"Basic {b64encode(f'{url.username}:{url.password}'.encode()).decode()}"
 
+        jar = httpx.Cookies() if self._cookies is None else self._cookies[url.scheme, url.netloc]
+        named = httpx.Request(method, url, headers=headers, cookies=jar)
+        cookies = {"Cookie": named.headers["Cookie"]} if "Cookie" in named.headers else {}
+
         async def send_to(address: str) -> httpx.Response:
             extensions = {"sni_hostname": host, "timeout": self._timeout}
             pinned = url.copy_with(host=address)
-            request = httpx.Request(method, pinned, headers=headers, content=content, extensions=extensions)
-            return await self._transports[host].handle_async_request(request)
+            request = httpx.Request(method, pinned, headers=headers | cookies, content=content, extensions=extensions)
+            response = await self._transports[host].handle_async_request(request)
+            response.request = named
+            jar.extract_cookies(response)
+            return response
 
         for address in others:
             with suppress(httpx.ConnectError, httpx.ConnectTimeout):

@@ -1,4 +1,4 @@
-"""Downloads for callers on ordinary threads, over connections that they share."""
+"""Downloads for callers on ordinary threads, over connections and with cookies that they share."""
 
 import asyncio
 import threading
@@ -12,7 +12,7 @@ from fracas.settings import Settings
 
 class Web:
     def __init__(self, settings: Settings) -> None:
-        self._settings, self._outbound = settings, Outbound(settings)
+        self._settings, self._outbound = settings, Outbound(settings, keeps_cookies=True)
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()

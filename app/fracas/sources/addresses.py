@@ -4,7 +4,7 @@ import os
 import posixpath
 import re
 from pathlib import Path
-from urllib.parse import unquote, urljoin
+from urllib.parse import quote, unquote, urljoin, urlsplit
 
 from fracas.errors import ForbiddenError, ManifestError, UnreadableFileError
 from fracas.network.addresses import parse_url
@@ -33,7 +33,7 @@ def resolve(base: str, reference: str) -> str:
         raise ForbiddenError("The manifest names something other than an http, https or s3 address, or a relative one.")
     if is_remote(base) and not is_s3(base):
         try:
-            return urljoin(base, f"./{reference}" if re.match(r"[^/?#]*:", reference) else reference)
+            return _join_url(base, reference)
         except ValueError:
             raise ManifestError("The manifest holds a malformed address.") from None
     if not reference:
@@ -43,9 +43,17 @@ def resolve(base: str, reference: str) -> str:
         raise ManifestError("The manifest holds a malformed address.")
     if is_s3(base):
         bucket, key = parse_s3(base)
-        return f"s3://{bucket}{_join(f'/{key}', path)}"
+        joined = _join_url(f"http://s3/{quote(os.fsencode(key))}", quote(os.fsencode(re.sub(r"^/+", "/", path))))
+        return f"s3://{bucket}{unquote(urlsplit(joined).path, errors='surrogateescape')}"
     literal = posixpath.join(posixpath.dirname(base), reference)  # FFmpeg writes names without escaping them
     return literal if path != reference and os.path.lexists(literal) else _join(base, path)
+
+
+def _join_url(base: str, reference: str) -> str:
+    """As a path from the root, since urljoin drops the empty part of `a//b` from a relative one."""
+    if reference and reference[0] not in "/?#":
+        reference = f"/.{urlsplit(base).path.rpartition('/')[0]}/{reference}"
+    return urljoin(base, reference)
 
 
 def _join(base: str, path: str) -> str:

@@ -6,7 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from fracas.errors import DownloadError, EmptyFileError, NotThereError, UnreadableFileError
+from fracas.errors import DownloadError, EmptyFileError, LinkExpiredError, NotThereError, UnreadableFileError
 from fracas.media.adaptive.ladder import MissingPartError, Part
 from fracas.media.demux.footage import Footage
 from fracas.network.buckets import is_s3
@@ -28,6 +28,7 @@ class Fetcher:
         )
         self._pool = ThreadPoolExecutor(2 * MAX_PARTS_AHEAD)
         self._versions: dict[str, object] = {}  # of files that are read in ranges
+        self._served: dict[str, Part] = {}  # by server, the latest that came
 
     def close(self) -> None:
         self._pool.shutdown(wait=False, cancel_futures=True)
@@ -56,7 +57,9 @@ class Fetcher:
         try:
             fetched = self._origin(part.address).read(part, MAX_SEGMENT_BYTES)
         except NotThereError as error:
+            self._check_still_served(part)
             raise MissingPartError(error.cause) from None
+        self._served[_server(part.address)] = part
         if part.size is not None and self._versions.setdefault(part.address, fetched.version) != fetched.version:
             raise DownloadError("A file of the ladder was replaced while it was read.")
         return fetched.data
@@ -81,11 +84,24 @@ class Fetcher:
             try:
                 footage, _ = stack.enter_context(self._origin(address).open(address))
             except (NotThereError, UnreadableFileError, EmptyFileError) as error:
+                self._check_still_served(Part(address))
                 raise MissingPartError(getattr(error, "cause", "the file cannot be read")) from None
             yield footage
+
+    def _check_still_served(self, missing: Part) -> None:
+        """One missing segment is a gap. If one that came before is now refused too, the link has expired."""
+        if is_remote(missing.address) and (earlier := self._served.get(_server(missing.address))):
+            try:
+                self._origin(earlier.address).read(earlier, MAX_SEGMENT_BYTES)
+            except NotThereError as error:
+                raise LinkExpiredError.because(error.cause) from None
 
     def _lend_query(self, *addresses: str) -> None:
         self._servers.lend_query(*(each for each in addresses if self._origin(each) is self._servers))
 
     def _origin(self, address: str) -> Origin:
         return self._buckets if is_s3(address) else self._servers if is_remote(address) else self._disk
+
+
+def _server(address: str) -> str:
+    return "/".join(address.split("/")[:3])

@@ -20,15 +20,29 @@ class Part:
 
 
 @dataclass(frozen=True, slots=True)
+class Key:
+    """For HLS's AES-128."""
+
+    part: Part
+    iv: bytes
+
+
+@dataclass(frozen=True, slots=True)
 class Segment:
     seconds: float  # as the manifest states
     part: Part | None  # None where the manifest itself has a hole
-    header: Part | None = None
+    header: Part | None = None  # its initialization section
+    key: Key | None = None
+    backups: "tuple[Segment, ...]" = ()  # the same from other servers
+
+    @property
+    def parts(self) -> list[Part]:
+        return list(filter(None, (self.part, self.header, self.key.part if self.key else None)))
 
 
 @dataclass(frozen=True)
 class Period:
-    """One rendition for as long as it keeps one clock: between discontinuities, or for a period."""
+    """One rendition for as long as it keeps one clock: a DASH period, or HLS between discontinuities."""
 
     rendition: str
     segments: list[Segment]
@@ -41,6 +55,14 @@ class Period:
     start: float | None = None
     offset: float | None = None  # from the media's timestamps to the player's clock
     span: Span = Span(0.0, inf)
+
+
+@dataclass(frozen=True)
+class OtherView:
+    """Pictures that a viewer may get in place of the analysed ones, and that may show something else."""
+
+    periods: list[Period]  # empty if they cannot be had
+    is_declared: bool  # as another view; otherwise it is likely the same in another codec
 
 
 class MissingPartError(Exception):
@@ -71,5 +93,6 @@ class Ladder:
     picture: list[Period]
     sound: list[Period]
     source: SegmentSource
+    other_views: list[OtherView]
     placements: list[Placement] = field(default_factory=list)  # filled as it is read
     version: str | None = None  # the manifest's

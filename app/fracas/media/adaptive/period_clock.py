@@ -25,6 +25,7 @@ class PeriodClock:
         self._period, self._expected = period, offset
         self.offset: float | None = None  # from the timestamps to the player's clock
         self._since = 0.0  # when that was taken up
+        self.restarted = False
 
     def place(self, run: Run, due: float, played_to: float) -> Position:
         stamp, slip = run.opening.stamp, max(MAX_SLIP_SECONDS, 0 if self._period.exact else run.segment.seconds)
@@ -53,7 +54,9 @@ class PeriodClock:
                 self.offset = start - stamp if wraps else self.offset
                 return Position(start, due)
         self._take_up(due - stamp, due)
-        return Position(due, due, Span(due, due + run.segment.seconds))
+        # HLS players go on through a clock that starts again, though the playlist should have marked that.
+        self.restarted = True
+        return Position(due, due, None if self._period.start is None else Span(due, due + run.segment.seconds))
 
     def _take_up(self, offset: float, since: float) -> None:
         self.offset, self._since = offset, since

@@ -1,5 +1,6 @@
 """A fetched segment, looked at before it is decoded: is it whole, and what time does it hold?"""
 
+import hashlib
 from dataclasses import dataclass
 
 import av
@@ -27,9 +28,15 @@ class ProbedSegment:
     lead: float  # by which another stream starts earlier
     longest: float  # of any stream
     stamp: float | None  # that moment on the clock that it shares with other renditions
+    may_hold_picture: bool  # for longer than its timestamps show
+    lacks_picture: bool  # so its times are its sound's
+
+    @property
+    def digest(self) -> bytes:
+        return hashlib.sha256(self.content).digest()
 
 
-def probe(header: bytes, content: bytes, kind: str, settings: Settings) -> ProbedSegment:
+def probe(header: bytes, content: bytes, kind: str, settings: Settings, *, with_sound: bool) -> ProbedSegment:
     """Raises MissingPartError if it is of no use, or would derail the segments after it."""
     tags, content = split_tags(content)
     extents: dict[int, tuple[float, float]] = {}
@@ -46,20 +53,14 @@ def probe(header: bytes, content: bytes, kind: str, settings: Settings) -> Probe
         raise MissingPartError("it is not video or sound") from None
     if _is_cut(content, format):
         raise MissingPartError("it is cut short")
-    if not (own := [extents[index] for index in extents if kinds[index] == kind]):
+    own = [extents[index] for index in extents if kinds[index] == kind]
+    if not own and not (with_sound and extents):
         raise MissingPartError(f"it holds no {'picture' if kind == 'video' else 'sound'}")
-    first, last = max(own, key=lambda extent: extent[1] - extent[0])
+    first, last = max(own or extents.values(), key=lambda extent: extent[1] - extent[0])
     lead, longest = first - min(a for a, _ in extents.values()), max(b - a for a, b in extents.values())
     stamp = first if format in ("mov", "mpegts", "matroska") else _packed_stamp(tags)
-    return ProbedSegment(header, content, listed, first, last - first, lead, longest, stamp)
-
-
-def without_index(header: bytes) -> bytes:
-    """An index of all the segments would mislead a demuxer that gets only some."""
-    parts = list(boxes(MediaFile.of(header)))
-    if not any(box.kind == b"moov" for box in parts):
-        return header
-    return b"".join(header[box.start : box.end] for box in parts if box.kind in (b"ftyp", b"moov"))
+    may_hold = kind == "video" and format == "mpegts"
+    return ProbedSegment(header, content, listed, first, last - first, lead, longest, stamp, may_hold, not own)
 
 
 def _seconds(packet: av.Packet) -> float:

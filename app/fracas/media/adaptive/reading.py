@@ -2,13 +2,22 @@
 
 import heapq
 from collections.abc import Iterator
+from itertools import chain
+from math import inf
 
 from fracas.errors import UnreadableFileError
 from fracas.media.adaptive.ladder import Ladder
 from fracas.media.adaptive.stream import AdaptiveStream
+from fracas.media.adaptive.views import shows_something_else
 from fracas.media.decode.reading import Sound
 from fracas.media.integrity.coverage import Coverage
-from fracas.media.integrity.losses import LOST_PICTURE, LOST_SOUND, MAX_BROADCAST_OVERHANG_SECONDS, MAX_OVERHANG_SECONDS
+from fracas.media.integrity.losses import (
+    LOST_PICTURE,
+    LOST_SOUND,
+    MAX_OVERHANG_SECONDS,
+    OTHER_VIEW,
+)
+from fracas.media.integrity.other_views import AnalysedView
 from fracas.media.video.frames import Frame
 from fracas.settings import Settings
 from fracas.timeline.gaps import Gap, adding_up, joined
@@ -19,7 +28,7 @@ class LadderReading:
     sound_tracks = 1
 
     def __init__(self, ladder: Ladder, settings: Settings, language: str | None) -> None:
-        self._ladder = ladder
+        self._ladder, self._settings, self._analysed = ladder, settings, AnalysedView()
         self._picture = AdaptiveStream("video", ladder.picture, ladder.source, settings, language)
         self._sound = AdaptiveStream("audio", ladder.sound, ladder.source, settings, language, leader=self._picture)
         self._streams = self._picture.events(), self._sound.events()
@@ -38,8 +47,10 @@ class LadderReading:
 
     def events(self) -> Iterator[Frame | Sound]:
         if first := next(self._streams[0], None):  # without any picture, the sound is not worth fetching
-            yield first
-            yield from heapq.merge(*self._streams, key=lambda event: event.time)
+            for event in chain([first], heapq.merge(*self._streams, key=lambda event: event.time)):
+                if self._ladder.other_views and isinstance(event, Frame):
+                    self._analysed.add(event)
+                yield event
 
     def close(self) -> None:
         for stream in self._streams:
@@ -52,17 +63,21 @@ class LadderReading:
         self._ladder.placements[:] = picture.placements + sound.placements
         lost = list(picture.lost)
         gaps = picture.gaps() + sound.gaps() + [Gap(*span, LOST_SOUND) for span in adding_up(unmixed)]
-        if self._ladder.sound and self._ladder.sound[-1].start is None:  # HLS: only the other playlist shows a lost end
-            if sound.cursor - picture.cursor > MAX_OVERHANG_SECONDS:
-                lost.append(Span(picture.cursor, sound.cursor))
-                gaps.append(Gap(*lost[-1], LOST_PICTURE))
-            elif picture.cursor - sound.cursor > MAX_BROADCAST_OVERHANG_SECONDS:
-                gaps.append(Gap(sound.cursor, picture.cursor, LOST_SOUND))
+        # In HLS, only the sound's playlist shows that the picture's has lost its end.
+        is_hls = self._ladder.sound and self._ladder.sound[-1].start is None
+        if is_hls and sound.cursor - picture.cursor > MAX_OVERHANG_SECONDS:
+            lost.append(Span(picture.cursor, sound.cursor))
+            gaps.append(Gap(*lost[-1], LOST_PICTURE))
+        for view in self._ladder.other_views:
+            if shows_something_else(view, self._analysed, picture.offsets, self._ladder.source, self._settings):
+                first, last = (view.periods[0].span.start, view.periods[-1].span.end) if view.periods else (0.0, inf)
+                gaps.append(Gap(first, min(last, picture.end), OTHER_VIEW))
+        has_one_clock = list(picture.offsets) == [0] and len(self._ladder.picture) == 1 and not picture.restarted
         return Coverage(
             end=max(picture.end, sound.end),
             picture=picture.picture,
             lost_picture=lost,
             gaps=joined(gaps),
             tracks=list(dict.fromkeys(picture.tracks + sound.tracks)),
-            start_time=-picture.offsets[0] if list(picture.offsets) == [0] and len(self._ladder.picture) == 1 else None,
+            start_time=-picture.offsets[0] if has_one_clock else None,
         )

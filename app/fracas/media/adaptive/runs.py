@@ -1,17 +1,22 @@
-"""A period's segments as runs that can each be decoded as one file, and the holes between them."""
+"""A period's segments as runs that can each be decoded as one file, and the holes between them.
+
+Timestamps say what follows what. The lengths that a manifest states are often only estimates.
+"""
 
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from more_itertools import peekable
 
 from fracas.media.adaptive.ladder import MissingPartError, Part, Period, Segment, SegmentSource
-from fracas.media.adaptive.probe import ProbedSegment, probe, without_index
+from fracas.media.adaptive.loader import Loaded, SegmentLoader
+from fracas.media.adaptive.probe import ProbedSegment, probe
 from fracas.settings import Settings
 from fracas.timeline.gaps import MIN_GAP_SECONDS
 
-ROUNDING_SECONDS = 0.05  # beyond the half second by which an old playlist may round
+SLACK_SECONDS = 0.55  # an old playlist rounds to whole seconds
 
 
 @dataclass(frozen=True)
@@ -20,76 +25,84 @@ class Hole:
     cause: str
 
 
+class Taken(NamedTuple):
+    segment: Segment
+    after: float  # its start within the run
+    first: float  # its own first timestamp
+    seconds: float
+
+
 class Run:
     """It takes its segments from the period as the demuxer asks for them."""
 
-    def __init__(
-        self, items: "peekable[tuple[Segment, ProbedSegment | Hole]]", period: Period, final: Segment | None
-    ) -> None:
-        self._items, self._period, self._final = items, period, final
-        self.segment, probed_segment = next(items)
-        assert isinstance(probed_segment, ProbedSegment)
-        self.opening = self.last = probed_segment
-        self.taken = [
-            (self.segment, 0.0, probed_segment.first, probed_segment.seconds)
-        ]  # each with its start within the run
-
-    @property
-    def is_short(self) -> bool:
-        """Whether its last segment so far holds less than the manifest states."""
-        held = self.last.longest if self.segment is self._final else self.last.seconds  # sound may outlast a film
-        return self._period.exact and self.segment.seconds - held > MIN_GAP_SECONDS + ROUNDING_SECONDS
+    def __init__(self, items: "peekable[tuple[Segment, ProbedSegment | Hole]]", period: Period) -> None:
+        self._items, self._period = items, period
+        self.segment, probed = next(items)
+        assert isinstance(probed, ProbedSegment)
+        self.opening = self.last = probed
+        self.taken = [Taken(self.segment, 0.0, probed.first, probed.seconds)]
 
     def contents(self) -> Iterator[bytes]:
         yield from (self.opening.header, self.opening.content)
-        while self._items and not self.is_short and isinstance(probed_segment := self._items.peek()[1], ProbedSegment):
-            if (probed_segment.header, probed_segment.streams) != (
-                self.last.header,
-                self.last.streams,
-            ) or self._jumps_to(probed_segment):
-                break
-            (self.segment, _), self.last = next(self._items), probed_segment
-            _, start, _, seconds = self.taken[-1]
-            stamped = probed_segment.stamp is not None and self.opening.stamp is not None
-            start = (probed_segment.stamp or 0) - (self.opening.stamp or 0) if stamped else start + seconds
-            self.taken.append((self.segment, start, probed_segment.first, probed_segment.seconds))
-            yield probed_segment.content
+        while (following := self._following()) and self._goes_on_to(following):
+            (self.segment, _), self.last = next(self._items), following
+            after = self.taken[-1].after + self.taken[-1].seconds
+            if following.stamp is not None and self.opening.stamp is not None:
+                after = following.stamp - self.opening.stamp
+            self.taken.append(Taken(self.segment, after, following.first, following.seconds))
+            yield following.content
 
-    def _jumps_to(self, probed_segment: ProbedSegment) -> bool:
-        if probed_segment.stamp is None or self.last.stamp is None:
+    def shortfall(self) -> float:
+        """By how much it ends before the manifest says, where no later timestamp can tell. Call it when it is read."""
+        following, last = self._following(), self.last
+        if not self._period.exact or (following and (following.stamp or 0) > (last.stamp or float("inf"))):
+            return 0.0
+        in_all = sum(each.segment.seconds for each in self.taken) - self.taken[-1].after - last.longest
+        seconds = in_all if last.stamp is None else min(in_all, self.segment.seconds - last.longest)
+        return seconds if seconds > SLACK_SECONDS else 0.0
+
+    def _following(self) -> ProbedSegment | None:
+        return item if self._items and isinstance(item := self._items.peek()[1], ProbedSegment) else None
+
+    def _goes_on_to(self, following: ProbedSegment) -> bool:
+        last = self.last
+        if (following.header, following.streams) != (last.header, last.streams):
             return False
-        return (
-            probed_segment.stamp <= self.last.stamp
-            or probed_segment.stamp - self.last.stamp - self.last.seconds >= MIN_GAP_SECONDS
-        )
+        if following.stamp is None or last.stamp is None:
+            return True
+        step = following.stamp - last.stamp
+        # A TS does not say how long a picture is held, so such a pause is left to be judged as it would be in a file.
+        may_be_held = last.may_hold_picture and step <= max(self.segment.seconds, last.longest) + SLACK_SECONDS
+        return step > 0 and (step - last.seconds < MIN_GAP_SECONDS or may_be_held)
 
 
-def runs_of(
-    period: Period, final: Segment | None, kind: str, source: SegmentSource, settings: Settings
-) -> Generator[Run | Hole, None, None]:
-    """`final` is the whole video's last segment. Each run must be read before the next is asked for."""
-    headers: dict[Part | None, bytes | MissingPartError] = {None: b""}
+def runs_of(period: Period, kind: str, source: SegmentSource, settings: Settings) -> Generator[Run | Hole, None, None]:
+    """Each run must be read before the next is asked for."""
+    loader, seen = SegmentLoader(source), dict[bytes, Part | None]()
 
-    def probed(segment: Segment) -> ProbedSegment | Hole:
-        content = next(fetched) if segment.part else MissingPartError("the manifest has a hole")
-        if segment.header and segment.header not in headers:
-            try:
-                headers[segment.header] = without_index(source.fetch(segment.header))
-            except MissingPartError as error:
-                headers[segment.header] = MissingPartError(f"its header is missing: {error}")
-        header = headers[segment.header]
-        if isinstance(header, bytes) and isinstance(content, bytes):
-            try:
-                return probe(header, content, kind, settings)
-            except MissingPartError as error:
-                content = error
-        return Hole(segment.seconds, str(content if isinstance(header, bytes) else header))
+    def probed(segment: Segment, loaded: Loaded | MissingPartError) -> ProbedSegment | Hole:
+        try:
+            if isinstance(loaded, MissingPartError):
+                raise loaded
+            found = probe(*loaded, kind, settings, with_sound=period.with_sound)
+        except MissingPartError as error:
+            return Hole(segment.seconds, str(error))
+        is_copy = found.stamp is not None and seen.setdefault(found.digest, segment.part) != segment.part
+        return Hole(segment.seconds, "it is a copy of another") if is_copy else found
 
-    with closing(source.fetch_ahead([each.part for each in period.segments if each.part])) as fetched:
-        items = peekable((segment, probed(segment)) for segment in period.segments)
+    def first_usable(segment: Segment, loaded: Loaded | MissingPartError) -> tuple[Segment, ProbedSegment | Hole]:
+        found = probed(segment, loaded)
+        for backup in segment.backups if isinstance(found, Hole) else ():
+            if isinstance(other := probed(backup, *loader.load_ahead([backup])), ProbedSegment):
+                return backup, other
+        return segment, found
+
+    with closing(loader.load_ahead(period.segments)) as loaded:
+        items = peekable(map(first_usable, period.segments, loaded))
         while items:
-            if isinstance(item := items.peek()[1], Hole):
-                next(items)
-                yield item
+            segment, item = items.peek()
+            if isinstance(item, ProbedSegment) and not item.lacks_picture:
+                yield Run(items, period)
             else:
-                yield Run(items, period, final)
+                next(items)
+                yield item if isinstance(item, Hole) else Hole(segment.seconds, "it holds no picture")

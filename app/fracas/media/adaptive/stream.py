@@ -3,6 +3,7 @@
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import replace
+from itertools import pairwise
 from math import inf
 
 from av.container import InputContainer
@@ -18,6 +19,7 @@ from fracas.media.demux.file import MediaFile
 from fracas.media.demux.footage import Footage
 from fracas.media.demux.limits import check_length
 from fracas.media.demux.tracks import Tracks, choose_tracks
+from fracas.media.integrity.coverage import Coverage
 from fracas.media.integrity.losses import LOST_SOUND, MAX_BROADCAST_OVERHANG_SECONDS, MAX_OVERHANG_SECONDS
 from fracas.media.video.frames import Frame
 from fracas.settings import Settings
@@ -49,6 +51,7 @@ class AdaptiveStream:
         self.offsets: dict[int, float] = {}  # by period, from its timestamps to the player's clock
         self.placements: list[Placement] = []
         self.lost: list[Span] = []
+        self.restarted = False  # its clock, within a period
         self.tracks: list[TrackInfo] = []
 
     @property
@@ -69,55 +72,52 @@ class AdaptiveStream:
         for number, period in enumerate(self._periods):
             self.cursor = self.cursor if period.start is None else period.start
             yield from self._read_whole(number, period) if period.whole_file else self._read_runs(number, period)
-            if period.start is not None and period.span.end - self.cursor > self._slack(period):
+            # A period lasts as long as its longest track. Sound that is shorter is silence, as it is in a file.
+            slack = MAX_OVERHANG_SECONDS if period.exact else AVERAGE_SLACK_SECONDS
+            if self._kind == "video" and period.start is not None and period.span.end - self.cursor > slack:
                 self._lose(period, period.span.end, "the period goes on")
 
     def _read_runs(self, number: int, period: Period) -> Iterator[Frame | Sound]:
         led = self._leader.offsets.get(number) if self._leader and period.start is None else period.offset
-        clock, final = PeriodClock(period, led), next(iter(self._periods[-1].segments[::-1]), None)
-        sounded: dict[bool, list[Span]] = {True: [], False: []}
-        with closing(runs_of(period, final, self._kind, self._source, self._settings)) as runs:
+        clock, silent = PeriodClock(period, led), list[Span]()
+        with closing(runs_of(period, self._kind, self._source, self._settings)) as runs:
             for run in runs:
                 if isinstance(run, Hole):
                     self._lose(period, self.cursor + run.seconds, run.cause)
                     continue
-                is_first = clock.offset is None
-                position = clock.place(run, self.cursor, self.picture.end if self._kind == "video" else self.end)
+                is_first, played_to = clock.offset is None, self.picture.end if self._kind == "video" else self.end
+                position = clock.place(run, self.cursor, played_to)
                 if clock.offset is not None:
                     self.offsets[number] = clock.offset
                 if not (is_first and self._kind == "audio"):  # sound may start late
-                    self._go_to(position, period)
-                has_sound = yield from self._read_run(period, run, position.start)
-                sounded[has_sound].append(Span(position.start, self.end))
-        if sounded[True]:
-            self._gaps += [Gap(*span, LOST_SOUND) for span in adding_up(sounded[False])]
+                    self._go_to(position, period, played_to)
+                if not (yield from self._read_run(period, run, position.start)):
+                    silent.append(Span(position.start, self.end))
+                elif silent:  # it is missing, since it comes again
+                    self._gaps += [Gap(*span, LOST_SOUND) for span in adding_up(silent)]
+                    silent = []
+        self.restarted |= clock.restarted
 
-    def _go_to(self, position: Position, period: Period) -> None:
-        if position.start - position.due >= MIN_GAP_SECONDS:
-            self._lose(period, position.start, "the timestamps jump")
-        elif (
-            not period.exact and position.start < self.cursor
-        ):  # what is missing before it was shorter than the average
-            self._holes = [
-                replace(each, end=min(each.end, position.start)) for each in self._holes if each.start < position.start
-            ]
-            self.lost = list(subtract(self.lost, [Span(position.start, inf)]))
+    def _go_to(self, position: Position, period: Period, played_to: float) -> None:
+        start = position.start
+        if start - position.due >= MIN_GAP_SECONDS:
+            self._lose(period, start, "the timestamps jump")
+        elif played_to + MIN_GAP_SECONDS <= start < self.cursor:  # what is missing before it was shorter than stated
+            self._holes = [replace(each, end=min(each.end, start)) for each in self._holes if each.start < start]
+            self.lost = list(subtract(self.lost, [Span(start, inf)]))
         if position.stray:
             self._holes.append(Gap(*position.stray, "A segment's timestamps show that it belongs elsewhere."))
 
-    def _slack(self, period: Period) -> float:
-        """A period lasts as long as its longest track."""
-        if self._kind == "audio":
-            return MAX_BROADCAST_OVERHANG_SECONDS
-        return MAX_OVERHANG_SECONDS if period.exact else AVERAGE_SLACK_SECONDS
-
     def _lose(self, period: Period, until: float, cause: str, *, since: float | None = None) -> None:
-        what = "picture" if self._kind == "video" else "sound"
-        if span := _within(Span(self.cursor if since is None else since, until), period.span):
-            self._holes.append(Gap(*span, f"A segment of the {what} is missing or short: {cause}."))
+        self._note(period, Span(self.cursor if since is None else since, until), cause)
         if (span := _within(Span(self.cursor, until), period.span)) and span.seconds >= MIN_GAP_SECONDS:
             self.lost.append(span)
         self.cursor = max(self.cursor, until)
+
+    def _note(self, period: Period, hole: Span, cause: str) -> None:
+        what = "picture" if self._kind == "video" else "sound"
+        if span := _within(hole, period.span):
+            self._holes.append(Gap(*span, f"A segment of the {what} is missing or short: {cause}."))
 
     def _read_whole(self, number: int, period: Period) -> Iterator[Frame | Sound]:
         (segment,) = period.segments
@@ -144,21 +144,26 @@ class AdaptiveStream:
         opening = MediaFile.of(run.opening.header + run.opening.content)
         with open_container(opening, self._settings) as container:
             tracks = choose_tracks(container, opening, self._language)
-        file = StreamedFile(run.contents())
+        file, lost_before = StreamedFile(run.contents()), len(self.lost)
         try:
             with open_container(file, self._settings) as container:
                 reading = self._reading(Footage(file), container, tracks, period)
-                yield from self._play(reading, start + reading.evidence.origin - run.opening.first, period)
+                coverage = yield from self._play(reading, start + reading.evidence.origin - run.opening.first, period)
         finally:
             if file.failure:
                 raise file.failure
-        tracks, last_start = reading.evidence.tracks, start + run.taken[-1][1]
+        tracks, last_start = reading.evidence.tracks, start + run.taken[-1].after
         for segment, after, first, seconds in run.taken:
             if span := _within(Span(start + after - run.opening.lead, start + after + seconds), self._shown(period)):
                 self.placements.append(Placement(segment, span, start + after - first, tracks.picture, tracks.sound))
-        if run.is_short:
+        lost = self.lost[lost_before:]
+        for each, following in pairwise(run.taken):  # one that ends in a gap may be damaged anywhere
+            tail = Span(start + each.after + each.seconds, start + following.after)
+            if tail.seconds >= MIN_GAP_SECONDS and list(subtract([tail], lost)) != [tail]:
+                self._note(period, Span(start + each.after, tail.end), "it is shorter than stated")
+        if not coverage.holds_pictures and (shortfall := run.shortfall()):
             self.cursor = min(self.cursor, last_start + run.last.seconds)
-            self._lose(period, last_start + run.segment.seconds, "it is shorter than stated", since=last_start)
+            self._lose(period, last_start + run.last.longest + shortfall, "it is shorter than stated", since=last_start)
         elif last_start + run.last.seconds - self.cursor >= MIN_GAP_SECONDS:
             self._lose(period, last_start + run.last.seconds, "it cannot be decoded")
         return bool(tracks.sound)
@@ -174,7 +179,7 @@ class AdaptiveStream:
         """A player shows nothing outside the period, but the last one's end is too often rounded to go by."""
         return Span(period.span.start, inf if period is self._periods[-1] else period.span.end)
 
-    def _play(self, reading: FileReading, shift: float, period: Period) -> Iterator[Frame | Sound]:
+    def _play(self, reading: FileReading, shift: float, period: Period) -> Generator[Frame | Sound, None, Coverage]:
         shown, latest = self._shown(period), self.picture.end - EDGE_SECONDS / 2
         for event in reading.events():
             event.time += shift
@@ -197,6 +202,7 @@ class AdaptiveStream:
             if track.kind == "sound":
                 track = replace(track, language=period.language or track.language, title=period.title or track.title)
             self.tracks.append(replace(track, rendition=period.rendition))
+        return coverage
 
 
 def _within(span: Span, bounds: Span) -> Span | None:

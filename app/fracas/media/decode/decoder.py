@@ -8,8 +8,7 @@ from av.container import InputContainer
 
 from fracas.errors import EncryptedError, UndecodableError
 from fracas.media.decode.skipping import FrameSkipper
-from fracas.media.demux.container import decoder_pixel_limit
-from fracas.media.demux.limits import check_length, check_picture_size
+from fracas.media.demux.limits import check_length, check_picture_size, limit_decoder
 from fracas.media.integrity.evidence import Evidence
 from fracas.settings import Settings
 from fracas.timeline.spans import Span
@@ -18,6 +17,7 @@ MAX_READ_ERRORS = 100
 SMALL_PICTURE_PIXELS, LARGE_PICTURE_PIXELS = 640 * 480, 1280 * 700
 MAX_THREADS = 12
 USUAL_PACKET_SECONDS = 0.02
+MIN_GIF_DELAY, BRIEF_GIF_DELAY = 0.015, 0.1
 ENCRYPTED = "The video is encrypted (DRM). Send the copy from before encryption."
 
 
@@ -53,6 +53,10 @@ class Decoder:
                     duration = frame.samples / frame.sample_rate
                 else:
                     duration = frame.duration * clock.unit if frame.duration > 0 else self._frame_seconds
+                    if self._evidence.states_holds:  # times follow from a GIF's delays, as browsers take those
+                        is_too_brief = duration < MIN_GIF_DELAY
+                        stamp, duration = None, BRIEF_GIF_DELAY if is_too_brief else duration
+                        clock.restarted |= is_too_brief  # its timestamps no longer find a frame
                     check_picture_size(frame.width, frame.height, self._settings)
                     for skipped in self._skipper.skipped_before(ticks) if self._skipper else []:
                         yield index, clock.place(skipped * clock.unit - self._evidence.origin, duration), None
@@ -118,7 +122,7 @@ def prepare_picture(stream: av.VideoStream, settings: Settings) -> None:
     # Frame threads mostly wait for each other, so it takes four a core to fill it. Small frames gain too little.
     threaded = settings.threads > 1 and codec.width * codec.height > SMALL_PICTURE_PIXELS
     codec.thread_count = min(4 * settings.threads + 1, MAX_THREADS) if threaded else 1
-    codec.options = {"max_pixels": str(decoder_pixel_limit(settings))}
+    limit_decoder(codec, settings)
     if codec.name == "hevc":
         codec.options["err_detect"] = "explode"  # it would otherwise pass damaged frames on as whole
     if _is_large(stream):

@@ -19,6 +19,7 @@ from fracas.media.integrity.coverage import Coverage
 from fracas.media.integrity.evidence import Evidence
 from fracas.media.integrity.losses import Losses
 from fracas.media.video.frames import Frame, Shrinker
+from fracas.media.video.packing import is_spherical
 from fracas.settings import Settings
 from fracas.timeline.spans import Span
 
@@ -52,7 +53,7 @@ class Reading(Protocol):
 
 class FileReading:
     def __init__(self, footage: Footage, container: InputContainer, tracks: Tracks, settings: Settings) -> None:
-        self.evidence = Evidence(footage, container, tracks, settings.max_video_hours * 3600)
+        self.evidence = Evidence(footage, container, tracks, settings)
         self.sound_tracks, self.size = len(tracks.sound), (0, 0)
         self._container, self._decoder = container, Decoder(container, self.evidence, settings)
 
@@ -82,7 +83,9 @@ class FileReading:
                 yield filler
             last, skipped = frame, []
             self.evidence.log.add(frame, key=source.key_frame)
+            self.evidence.others.saw_analysed(frame)
             if self.size == (0, 0):
+                self.evidence.is_spherical = is_spherical(source)
                 self.size = _displayed_size(stream, source, frame.turns)
             yield frame
 
@@ -96,6 +99,7 @@ class FileReading:
             gaps=losses.gaps(),
             tracks=describe_tracks(self._container, evidence.tracks),
             start_time=None if evidence.picture.restarted else evidence.origin,
+            holds_pictures=losses.holds_pictures,
         )
 
 

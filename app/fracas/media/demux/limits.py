@@ -2,11 +2,19 @@
 
 from itertools import islice, pairwise
 
+import av
 import numpy as np
 from av.container import InputContainer
 
 from fracas.errors import InvalidRequestError, TooLargeError
-from fracas.media.demux.container import claimed_seconds, packet_seconds, readable_packets, seek, start_seconds
+from fracas.media.demux.container import (
+    claimed_seconds,
+    decoder_pixel_limit,
+    packet_seconds,
+    readable_packets,
+    seek,
+    start_seconds,
+)
 from fracas.media.demux.languages import is_language
 from fracas.settings import Settings
 
@@ -21,6 +29,10 @@ def check_picture_size(width: int, height: int, settings: Settings) -> None:
             f"The picture is {width}x{height}, over the limit of {settings.max_pixels} pixels. "
             "Scale it down or raise FRACAS_MAX_PIXELS."
         )
+
+
+def limit_decoder(codec: av.VideoCodecContext, settings: Settings) -> None:
+    codec.options = {"max_pixels": str(decoder_pixel_limit(settings))}
 
 
 def check_length(seconds: float, settings: Settings) -> None:

@@ -13,6 +13,7 @@ from fracas.media.demux.tracks import Tracks
 from fracas.media.integrity.layout import SLACK_BYTES, inspect_layout
 from fracas.media.integrity.other_pictures import OtherPictures
 from fracas.media.integrity.pauses import PictureLog
+from fracas.settings import Settings
 from fracas.timeline.gaps import MIN_GAP_SECONDS
 
 BROADCAST_FORMATS = {"mpegts", "mpeg"}  # they have no length, and are silent about what they lose
@@ -25,7 +26,7 @@ MAX_ZEROED_SHARE = 0.25
 
 
 class Evidence:
-    def __init__(self, footage: Footage, container: InputContainer, tracks: Tracks, max_seconds: float) -> None:
+    def __init__(self, footage: Footage, container: InputContainer, tracks: Tracks, settings: Settings) -> None:
         self.footage, self.file, self.tracks = footage, footage.file, tracks
         self._format = format_name(container)
         self.broadcast = self._format in BROADCAST_FORMATS
@@ -36,11 +37,12 @@ class Evidence:
         self.sounds = [self.clocks[index] for index in tracks.sound]
         self.log = PictureLog()
         self.origin = _origin(container, tracks)
-        self.claimed = 0.0 if self.file.streamed else min(claimed_seconds(container), max_seconds)
+        self.claimed = 0.0 if self.file.streamed else min(claimed_seconds(container), settings.max_video_hours * 3600)
         self.damage: list[float] = []  # the times of signs of damage
         self.picture_packets = array("d")  # their times
-        self.others = OtherPictures(self.file, container)
+        self.others = OtherPictures(self.file, container, tracks.picture, settings)
         self.start_lost = self.end_lost = False
+        self.is_spherical = False
         # A destroyed packet no longer says that it was a key frame, but the index does.
         entries = (
             entry
@@ -83,7 +85,7 @@ class Evidence:
             if clock is self.picture:
                 self._saw_picture(packet, clock.last_packet)
         elif packet.stream.type == "video":
-            self.others.saw_picture(packet.stream_index, time)
+            self.others.saw_picture(packet, time)
 
     def _saw_picture(self, packet: av.Packet, time: float) -> None:
         if packet.size > MAX_EMPTY_PACKET_BYTES:

@@ -28,6 +28,8 @@ GROWN = "The file grew while it was read. Analyse it again when it is whole."
 REPLACED = "The file was changed or replaced while it was read. Analyse it again."
 UNSURE_END = "The server sent no length, so the file may be cut short. Serve it with a Content-Length."
 LONGER_TRACK = "Another picture track runs here, and was not analysed."
+OTHER_VIEW = "Another picture track or angle shows something else, and was not analysed. Send it by itself."
+SPHERICAL = "The video is tagged as 360°. Fracas sees it only flat and whole, and can miss what fills a viewer's view."
 INSERT = "About here the broadcast carries picture under another stream id, which was not analysed."
 OTHER_PROGRAMME = "The file holds another programme, which was not analysed. Send each programme as a file of its own."
 
@@ -37,7 +39,7 @@ class Losses:
         """`unmixed` is sound that was decoded but could not be used."""
         self._evidence, self._unmixed = evidence, unmixed
         self._damage = sorted(evidence.damage)
-        self._pauses, self._holds_pictures = ([], True) if evidence.states_holds else evidence.log.pauses()
+        self._pauses, self.holds_pictures = ([], True) if evidence.states_holds else evidence.log.pauses()
         holes = self._picture_holes() if evidence.picture.first is not None else []
         self._patches = [hole for hole in holes if hole.seconds < MIN_GAP_SECONDS]
         self.picture = [hole for hole in holes if hole.seconds >= MIN_GAP_SECONDS]  # belongs to no shot
@@ -86,7 +88,7 @@ class Losses:
     def _picture_edges(self) -> list[Span]:
         evidence, clock = self._evidence, self._evidence.picture
         overhang = MAX_BROADCAST_OVERHANG_SECONDS if evidence.broadcast else MAX_OVERHANG_SECONDS
-        edges = self._edges(clock, evidence.end, float("inf") if self._holds_pictures else overhang)
+        edges = self._edges(clock, evidence.end, float("inf") if self.holds_pictures else overhang)
         if evidence.start_lost:
             edges.append(Span(0.0, max(clock.first or 0.0, MIN_GAP_SECONDS)))
         if evidence.end_is_missing():
@@ -95,8 +97,8 @@ class Losses:
 
     def _sound_holes(self) -> list[Span]:
         evidence = self._evidence
-        # A broadcast's sound that starts late or stops early has moved to another stream.
-        overhang = MAX_BROADCAST_OVERHANG_SECONDS if evidence.broadcast else float("inf")
+        # A broadcast's sound that starts late or stops early has moved to another stream. A ladder's has not.
+        overhang = MAX_BROADCAST_OVERHANG_SECONDS if evidence.broadcast and not evidence.file.streamed else float("inf")
         reported, unexplained = list(self._unmixed), []
         for clock in evidence.sounds:
             if clock.first is not None:
@@ -120,13 +122,17 @@ class Losses:
 
     def _unseen_tracks(self) -> Iterator[Gap]:
         evidence, seen = self._evidence, Span(self._evidence.picture.first or 0.0, self._evidence.picture.end)
-        foreign, longer = [], []
+        foreign, longer, others = list[float](), list[Span](), list[Span]()
         for index, extent in evidence.others.listed.items():
             span = Span(extent.first, extent.last)
             if index in evidence.tracks.foreign and extent.pictures > 1:
                 foreign.append(span.seconds)
             elif extent.pictures > MIN_MOVING_RATE * span.seconds:
-                longer.append(Span(max(span.start, 0.0), span.end))
+                differs = extent.pictures > 1 and evidence.others.shows_something_else(index, evidence.origin)
+                (others if differs else longer).append(Span(max(span.start, 0.0), span.end))
+        if evidence.is_spherical:
+            yield Gap(*seen, SPHERICAL)
+        yield from (Gap(*span, OTHER_VIEW) for span in _long(merge(others)))
         if foreign:
             yield Gap(0.0, max(evidence.end, *foreign), OTHER_PROGRAMME)
         yield from (Gap(*span, LONGER_TRACK) for span in _long(subtract(merge(longer), [seen, *self.picture])))

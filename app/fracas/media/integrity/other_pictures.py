@@ -1,12 +1,16 @@
-"""Picture tracks that are not decoded, and where they run."""
+"""Picture tracks that are not analysed: where they run, and what they show."""
 
 from dataclasses import dataclass
 
+import av
 from av.container import InputContainer
 
 from fracas.media.demux import broadcast
 from fracas.media.demux.container import format_name
 from fracas.media.demux.file import MediaFile
+from fracas.media.integrity.other_views import AnalysedView, KeyFrames
+from fracas.media.video.frames import Frame
+from fracas.settings import Settings
 
 
 @dataclass
@@ -17,15 +21,27 @@ class Extent:
 
 
 class OtherPictures:
-    def __init__(self, file: MediaFile, container: InputContainer) -> None:
+    def __init__(self, file: MediaFile, container: InputContainer, picture: int | None, settings: Settings) -> None:
+        streams = container.streams.video if picture is not None else ()
+        self.key_frames = {each.index: KeyFrames(each, settings) for each in streams if each.index != picture}
+        self.analysed = AnalysedView()
         self.listed: dict[int, Extent] = {}  # by stream index, in their own time
         self.unlisted: dict[int, Extent] = {}  # by stream id, in the time of the analysed picture
         self._file = file
         self._listed_ids = {stream.id for stream in container.streams}
         self._searched_to = 0 if format_name(container) == "mpegts" else file.size
 
-    def saw_picture(self, index: int, time: float) -> None:
-        _extend(self.listed, index, time)
+    def saw_picture(self, packet: av.Packet, time: float) -> None:
+        _extend(self.listed, packet.stream_index, time)
+        if key_frames := self.key_frames.get(packet.stream_index):
+            key_frames.see(packet)
+
+    def saw_analysed(self, frame: Frame) -> None:
+        if self.key_frames:
+            self.analysed.add(frame)
+
+    def shows_something_else(self, index: int, origin: float) -> bool:
+        return index in self.key_frames and self.analysed.differs_from(self.key_frames[index].glimpses, -origin)
 
     def search_up_to(self, position: int, time: float) -> None:
         """Streams that begin after a transport stream's first seconds give no packets, so its bytes must tell."""

@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, pairwise
 
@@ -17,8 +17,9 @@ HOLD_SECONDS = 0.5
 MAX_HOLD_SECONDS = 3600.0  # longer is a jump of the clock
 
 
-def even_out(frames: Iterable[Frame], max_seconds: float) -> Iterator[Frame]:
-    return _fill_holds(_thin_out(_drop_repeats(frames)), max_seconds)
+def even_out(frames: Iterable[Frame], max_seconds: float, end: Callable[[], float]) -> Iterator[Frame]:
+    """`end` tells, after the last frame, until when that is shown."""
+    return _fill_holds(_thin_out(_drop_repeats(frames)), max_seconds, end)
 
 
 def _drop_repeats(frames: Iterable[Frame]) -> Iterator[Frame]:
@@ -49,13 +50,15 @@ def _thin_out(frames: Iterable[Frame]) -> Iterator[Frame]:
             yield frame
 
 
-def _fill_holds(frames: Iterable[Frame], budget: float) -> Iterator[Frame]:
+def _fill_holds(frames: Iterable[Frame], budget: float, end: Callable[[], float]) -> Iterator[Frame]:
     """Repeat a picture for as long as a player would hold it, up to `budget` seconds in all."""
     last = source = None
-    for frame in frames:
-        while last and HOLD_SECONDS < frame.time - last.time <= min(MAX_HOLD_SECONDS, budget):
+    for frame in chain(frames, [None]):
+        until = frame.time if frame else end()
+        while last and HOLD_SECONDS < until - last.time <= min(MAX_HOLD_SECONDS, budget):
             last = replace(last, time=last.time + HOLD_SECONDS / 2, source=source, starts_shot=False)
             budget -= HOLD_SECONDS / 2
             yield last
-        last, source = frame, frame.source  # later stages let go of a frame's source
-        yield frame
+        if frame:
+            last, source = frame, frame.source  # later stages let go of a frame's source
+            yield frame

@@ -15,6 +15,7 @@ PACKING_BY_TAG: dict[str, Packing] = {
     "top_bottom": "above",
     "bottom_top": "above",
 }
+RECTILINEAR = 4  # FFmpeg's AVSphericalProjection, with which phones tag flat 3D
 CHECK_EVERY_FRAMES = 3  # out of step with the five frames of telecine
 MAX_INTERLACED_HEIGHT = 1088
 COMB_COLUMNS = 32
@@ -77,6 +78,12 @@ def is_combed(luma: np.ndarray, bits: int = 8) -> bool:
         return int(((lines - columns[: -2 * step]) * (lines - columns[2 * step :]) > COMB_GREY_LEVELS**2).sum())
 
     return teeth(1) > 2 * teeth(2) + MIN_COMBED_SHARE * columns.size
+
+
+def is_spherical(source: av.VideoFrame) -> bool:
+    """Whether it is tagged as 360 or 180 degrees, or as a fisheye's."""
+    mapping = source.side_data.get("SPHERICAL")
+    return bool(mapping) and np.frombuffer(bytes(mapping or b""), np.intc, 1)[0] != RECTILINEAR
 
 
 def _packing_of(source: av.VideoFrame) -> Packing | None:

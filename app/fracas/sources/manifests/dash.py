@@ -1,7 +1,6 @@
-"""DASH manifests: their periods, and the choice among each one's representations."""
+"""DASH manifests: their periods, and what each one offers."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from datetime import timedelta
 from math import inf
 from typing import TYPE_CHECKING
@@ -10,47 +9,33 @@ from xml.etree.ElementTree import Element
 
 from pydantic import TypeAdapter
 
-from fracas.errors import EncryptedError, LiveStreamError, ManifestError, NoPictureError, TooLargeError
-from fracas.media.adaptive.ladder import Period, Segment
-from fracas.sources.manifests.choice import ENCRYPTED, LIVE_REMEDY, Offer, choose_picture, choose_sound
-from fracas.sources.manifests.limits import MAX_PERIODS, check_segment_count
-from fracas.sources.manifests.representation import Representation
+from fracas.errors import LiveStreamError, ManifestError, TooLargeError
+from fracas.sources.manifests.limits import LIVE_REMEDY, MAX_PERIODS
+from fracas.sources.manifests.presentation import Offer, Rendition
+from fracas.sources.manifests.representation import Node, Representation
 from fracas.timeline.spans import Span
 
 if TYPE_CHECKING:
     from fracas.sources.fetcher import Fetcher
 
 SIDE_ROLES = {"commentary", "description", "supplementary", "sign", "enhanced-audio-intelligibility"}
-DESCRIBED = ("urn:tva:metadata:cs:AudioPurposeCS:2007", "1")
+AUDIO_PURPOSE, DESCRIBED = "urn:tva:metadata:cs:AudioPurposeCS:2007", "1"
+TRICK_MODE = "http://dashif.org/guidelines/trickmode"
 DURATION = TypeAdapter(timedelta)
 
 
-def periods(
-    content: bytes, address: str, fetcher: "Fetcher", language: str | None
-) -> tuple[list[Period], list[Period]]:
-    """Of the picture, and of the sound."""
-    picture: list[Period] = []
-    sound: list[Period] = []
-    counts = [0, 0]
+def parse(content: bytes, address: str, fetcher: "Fetcher") -> list[Offer]:
+    offers = []
     for span, representations in period_elements(content, address):
-        pictures, sounds = (
-            [_offer(each) for each in representations if each.kind == kind] for kind in ("video", "audio")
+        pictures = [each for each in representations if each.kind == "video" and not _is_trick_play(each)]
+        films = [each for each in pictures if not each.has("Role", value="sign")]  # and not only an interpreter
+        sounds = [each for each in representations if each.kind == "audio"]
+        of_picture, of_sound = (
+            [_rendition(copy, span, fetcher) for each in kind for copy in each.on_each_server()]
+            for kind in (films or pictures, sounds)
         )
-        pictures = [offer for offer in pictures if not _is_trick_play(offer.item)]
-        chosen = choose_picture(pictures) if pictures else None, choose_sound(sounds, language) if sounds else None
-        for number, (stream, offer) in enumerate(zip((picture, sound), chosen, strict=True)):
-            if offer and offer.encrypted:
-                raise EncryptedError(ENCRYPTED)
-            if offer:
-                period = offer.item.period(span, fetcher)
-                stream.append(replace(period, with_sound=not sounds, language=offer.language, title=offer.short_title))
-                counts[number] += len(stream[-1].segments)
-                check_segment_count(counts[number])
-        if not pictures and span.end < inf:
-            picture.append(Period("", [Segment(span.seconds, None)], start=span.start, span=span))
-    if not any(segment.part for period in picture for segment in period.segments):
-        raise NoPictureError("The manifest offers no picture. Send the video's own manifest.")
-    return picture, sound
+        offers.append(Offer(of_picture, of_sound, span))
+    return offers
 
 
 def period_elements(content: bytes, address: str) -> Iterator[tuple[Span, list[Representation]]]:
@@ -59,14 +44,16 @@ def period_elements(content: bytes, address: str) -> Iterator[tuple[Span, list[R
     root = ElementTree.fromstring(content.lstrip())
     if root.get("type") == "dynamic":
         raise LiveStreamError(f"The manifest is dynamic, so it is live. {LIVE_REMEDY}")
-    elements = root.findall("{*}Period")
+    top, elements = Node(root), root.findall("{*}Period")
     if len(elements) > MAX_PERIODS:
         raise TooLargeError(f"The manifest has over {MAX_PERIODS} periods.")
     for period, span in zip(elements, _spans(root, elements), strict=True):
         adaptations = period.findall("{*}AdaptationSet")
         if any(name.endswith("}href") for each in (period, *adaptations) for name in each.attrib):
             raise ManifestError("The manifest takes parts from other documents (xlink). Send one with them filled in.")
-        chains = ([root, period, group, each] for group in adaptations for each in group.findall("{*}Representation"))
+        outer = top, Node(period)
+        groups = map(Node, adaptations)
+        chains = ([*outer, group, Node(each)] for group in groups for each in group.children("Representation"))
         if span.seconds > 0:
             yield span, [Representation(chain, address) for chain in chains]
 
@@ -90,28 +77,25 @@ def _seconds(text: str | None, otherwise: float) -> float:
     return otherwise if text is None else DURATION.validate_python(text.strip()).total_seconds()
 
 
-def _offer(each: Representation) -> Offer[Representation]:
-    roles = {role.get("value") for role in each.children("Role")}
-    aids = {(aid.get("schemeIdUri"), aid.get("value")) for aid in each.children("Accessibility")}
+def _rendition(each: Representation, span: Span, fetcher: "Fetcher") -> Rendition:
+    roles = {role for role in (*SIDE_ROLES, "main", "alternate") if each.has("Role", value=role)}
     sides = [int(each.get(name) or 0) for name in ("width", "height")]
-    return Offer(
-        each,
+    described = each.has("Accessibility", value="description") or each.has("Accessibility", AUDIO_PURPOSE, DESCRIBED)
+    label = each.first("Label")
+    return Rendition(
+        lambda: [each.period(span, fetcher)],
         codecs=each.get("codecs") or "",
         bandwidth=int(each.get("bandwidth") or 0),
         lines=min(sides) or sides[1],
         language=each.get("lang"),
-        title=next((label.text for label in each.children("Label")), each.get("label")),
+        title=each.get("label") if label is None else label.text,
         main="main" in roles,
-        side=bool(roles & SIDE_ROLES or (each.kind == "video" and "alternate" in roles))
-        or (each.kind == "audio" and any(aid == DESCRIBED or aid[1] == "description" for aid in aids)),
-        encrypted=bool(each.children("ContentProtection")),
+        side=bool(roles & SIDE_ROLES) or ("alternate" in roles if each.kind == "video" else described),
+        encrypted=each.first("ContentProtection") is not None,
+        view=each.adaptation_set,
     )
 
 
 def _is_trick_play(each: Representation) -> bool:
-    schemes = (
-        mark.get("schemeIdUri", "")
-        for kind in ("Essential", "Supplemental")
-        for mark in each.children(f"{kind}Property")
-    )
-    return any("trickmode" in scheme for scheme in schemes) or float(each.get("maxPlayoutRate") or 1) > 1
+    is_marked = any(each.has(f"{kind}Property", TRICK_MODE) for kind in ("Essential", "Supplemental"))
+    return is_marked or float(each.get("maxPlayoutRate") or 1) > 1

@@ -1,23 +1,27 @@
 """HLS playlists, as RFC 8216 describes them."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl, urlsplit
 
 import m3u8
 
-from fracas.errors import EncryptedError, LiveStreamError, ManifestError, NoPictureError, NotThereError
+from fracas.errors import EncryptedError, LiveStreamError, ManifestError, NotThereError
 from fracas.files import printable
-from fracas.media.adaptive.ladder import Part, Period, Segment
+from fracas.media.adaptive.ladder import Key, Part, Period, Segment
 from fracas.sources.addresses import resolve
-from fracas.sources.manifests.choice import ENCRYPTED, LIVE_REMEDY, Offer, choose_picture, choose_sound
-from fracas.sources.manifests.limits import check_manifest_size, check_segment_count
+from fracas.sources.manifests.limits import ENCRYPTED, LIVE_REMEDY, check_manifest_size, check_segment_count, unzipped
+from fracas.sources.manifests.presentation import Offer, Rendition
 
 if TYPE_CHECKING:
     from fracas.sources.fetcher import Fetcher
 
-SOUND_OR_TEXT = re.compile(r"(?i)mp4a|[ae]c-[34]|flac|alac|opus|dts|mh[am]|mp3|wvtt|stpp")
+SOUND = re.compile(r"(?i)mp4a|[ae]c-[34]|flac|alac|opus|dts|mh[am]|mp3|iamf")
+TEXT = re.compile(r"(?i)wvtt|stpp")
 DESCRIPTION = "public.accessibility.describes-video"
 Entry = dict[str, Any]
 
@@ -45,7 +49,7 @@ class Playlist:
             if name := given.get("IMPORT"):
                 yield name, (master.variables if master else {})[name]
             elif name := given.get("QUERYPARAM"):
-                yield name, dict(parse_qsl(urlsplit(self.address).query))[name]
+                yield name, dict(parse_qsl(urlsplit(self.address).query.replace("+", "%2B")))[name]
             else:
                 yield given["NAME"], given["VALUE"]
 
@@ -55,22 +59,38 @@ class Playlist:
         entries += [each["init_section"] for each in self.tags["segments"] if each.get("init_section")]
         return (resolve(self.address, each["uri"]) for each in entries if each.get("uri"))
 
-    def segments(self) -> list[list[Segment]]:
+    def periods(self, name: str) -> list[Period]:
         """From each discontinuity to the next."""
         self._check_media()
         runs: list[list[Segment]] = []
         end = 0  # of the range before
-        for entry in self.tags["segments"]:
+        for number, entry in enumerate(self.tags["segments"], int(self.tags["media_sequence"] or 0)):
             if not runs or entry.get("discontinuity"):
                 runs.append([])
             part, header = self._part(entry, end) if entry.get("uri") else None, entry.get("init_section")
             if not 0 <= entry["duration"] < 1e9:
                 raise ValueError("a segment's length")
             runs[-1].append(
-                Segment(entry["duration"], None if entry.get("gap_tag") else part, header and self._part(header, 0))
+                Segment(
+                    entry["duration"],
+                    None if entry.get("gap_tag") else part,
+                    header and self._part(header, 0),
+                    self._key(entry.get("key"), number),
+                )
             )
             end = part.first + (part.size or 0) if part else end
-        return runs
+        return [Period(name, run) for run in runs]
+
+    def _key(self, key: Entry | None, number: int) -> Key | None:
+        """Without an IV of its own, a segment's is its number."""
+        if not key or key.get("method") == "NONE":
+            return None
+        is_fetched = key.get("keyformat", "identity") == "identity" and not re.match(r"(?i)(data|skd):", key["uri"])
+        if key.get("method") != "AES-128" or not is_fetched:
+            raise EncryptedError(ENCRYPTED)
+        return Key(
+            Part(resolve(self.address, key["uri"])), (int(key["iv"], 16) if key.get("iv") else number).to_bytes(16)
+        )
 
     def _check_media(self) -> None:
         tags = self.tags
@@ -82,8 +102,6 @@ class Playlist:
             raise ManifestError("This is a list of files, not an HLS playlist. Send each video by itself.")
         if not tags["is_endlist"]:
             raise LiveStreamError(f"The playlist has no EXT-X-ENDLIST, so it is live or cut short. {LIVE_REMEDY}")
-        if any(key and key.get("method") != "NONE" for key in tags["keys"]):
-            raise EncryptedError(ENCRYPTED)
         if sum(bool(each.get("uri")) for each in tags["segments"]) != self._address_lines:
             raise ManifestError("The playlist has a segment without an EXTINF line.")
         if not tags["segments"]:
@@ -99,49 +117,71 @@ class Playlist:
         return Part(address, int(first) if first else follows, int(size))
 
 
-def periods(
-    content: bytes, address: str, fetcher: "Fetcher", language: str | None
-) -> tuple[list[Period], list[Period]]:
-    """Of the picture, and of the sound."""
+def parse(content: bytes, address: str, fetcher: "Fetcher") -> list[Offer]:
     master = Playlist(content, address)
     if not master.tags["is_variant"]:
-        return [Period(_name(address).rpartition("/")[2], run, with_sound=True) for run in master.segments()], []
+        return [Offer([Rendition(partial(master.periods, _name(address).rpartition("/")[2]))])]
 
-    def read(uri: str, **more: Any) -> list[Period]:
+    @cache
+    def periods(uri: str) -> list[Period]:
         try:
-            playlist = Playlist(*fetcher.playlist(resolve(address, uri)), master)
+            fetched, final_address = fetcher.playlist(resolve(address, uri))
         except NotThereError as error:
             raise ManifestError(f"The playlist {_name(uri)} cannot be read: {error.cause}.") from None
-        return [Period(_name(uri), run, **more) for run in playlist.segments()]
+        return Playlist(unzipped(fetched), final_address, master).periods(_name(uri))
 
-    if not (pictures := list(_picture_offers(master))):
-        raise NoPictureError("The playlist offers no picture, only sound. Send the video's master playlist.")
-    variant = choose_picture(pictures).item
-    if not (sounds := list(_sound_offers(master, variant["stream_info"].get("audio")))):
-        if group := variant["stream_info"].get("audio"):
-            raise ManifestError(f"The playlist names the sound group {group[:100]}, but does not list it.")
-        return read(variant["uri"], with_sound=True), []
-    sound = choose_sound(sounds, language)
-    stated = {"language": sound.language, "title": sound.short_title}
-    if not sound.item.get("uri"):  # it is in the picture's segments
-        return read(variant["uri"], with_sound=True, **stated), []
-    return read(variant["uri"]), read(sound.item["uri"], **stated)
+    return [Offer(list(_pictures(master, periods)), list(_sounds(master, periods)))]
 
 
-def _picture_offers(master: Playlist) -> Iterator[Offer[Entry]]:
+def _codecs(variant: Entry) -> list[str]:
+    return [codec.strip() for codec in (variant["stream_info"].get("codecs") or "").split(",")]
+
+
+def _pictures(master: Playlist, periods: Callable[[str], list[Period]]) -> Iterator[Rendition]:
+    """The variants, and then the angles of each group that has several, but for the one that its variants show."""
+    by_group: dict[str | None, Rendition] = {}
+    angles = [each for each in master.tags["media"] if each.get("type") == "VIDEO"]
+    groups = Counter(each.get("group_id") for each in angles)
+    shown = {each["stream_info"].get("video"): each["uri"] for each in reversed(master.tags["playlists"])}
     for variant in master.tags["playlists"]:
-        info = variant["stream_info"]
-        codecs = [codec.strip() for codec in (info.get("codecs") or "?").split(",")]
-        if picture := next((codec for codec in codecs if not SOUND_OR_TEXT.match(codec)), None):
-            lines = min(map(int, (info.get("resolution") or "0x0").strip('"').lower().split("x")))
-            yield Offer(variant, picture, int(info.get("bandwidth") or 0), lines)
+        info, codecs = variant["stream_info"], _codecs(variant)
+        if pictures := [codec for codec in codecs if not SOUND.match(codec) and not TEXT.match(codec)]:
+            by_group[info.get("video")] = Rendition(
+                partial(periods, variant["uri"]),
+                codecs=pictures[0],
+                bandwidth=int(info.get("bandwidth") or 0),
+                lines=min(map(int, (info.get("resolution") or "0x0").strip('"').lower().split("x"))),
+                sound_group=info.get("audio"),
+                sound_codecs=tuple(filter(SOUND.match, codecs)),
+            )
+            yield by_group[info.get("video")]
+    for angle in angles:
+        if (
+            angle.get("uri")
+            and groups[group := angle.get("group_id")] > 1
+            and group in by_group
+            and angle["uri"] != shown[group]
+        ):
+            yield replace(
+                by_group[group], periods=partial(periods, angle["uri"]), side=True, view=angle.get("name", "")
+            )
 
 
-def _sound_offers(master: Playlist, group: str | None) -> Iterator[Offer[Entry]]:
+def _sounds(master: Playlist, periods: Callable[[str], list[Period]]) -> Iterator[Rendition]:
+    codecs = {each["stream_info"].get("audio"): filter(SOUND.match, _codecs(each)) for each in master.tags["playlists"]}
+    named = {group: ",".join(own) for group, own in codecs.items()}
     for entry in master.tags["media"]:
-        if entry.get("type") == "AUDIO" and entry.get("group_id") == group:
-            side, main = DESCRIPTION in entry.get("characteristics", ""), entry.get("default") == "YES"
-            yield Offer(entry, language=entry.get("language"), title=entry.get("name"), main=main, side=side)
+        if entry.get("type") == "AUDIO" and entry.get("group_id") in named:
+            yield Rendition(
+                partial(periods, entry.get("uri", "")),
+                codecs=named[entry.get("group_id")],
+                language=entry.get("language"),
+                title=entry.get("name"),
+                main=entry.get("default") == "YES",
+                side=DESCRIPTION in entry.get("characteristics", ""),
+                sound_group=entry.get("group_id"),
+                is_muxed=not entry.get("uri"),
+            )
 
 
 def _name(uri: str) -> str:

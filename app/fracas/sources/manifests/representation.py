@@ -2,11 +2,12 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, reduce
-from itertools import count, repeat
+from itertools import accumulate, count, repeat
 from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element
 
@@ -22,19 +23,46 @@ if TYPE_CHECKING:
 
 FORMS = ("SegmentTemplate", "SegmentList", "SegmentBase")
 MAX_ADDRESS_LENGTH = 8192
+MAX_SERVERS = 4
+ROUNDING_SECONDS = 0.002
+
+
+class Node:
+    """An element that is searched only once, however many representations inherit from it."""
+
+    def __init__(self, element: Element) -> None:
+        self.attributes, self._children = element.attrib, defaultdict(list)
+        self.values: dict[tuple[str, str | None], set[str | None]] = defaultdict(set)  # by tag and scheme, or None
+        for child in element:
+            self._children[tag := child.tag.rpartition("}")[2]].append(child)
+            for scheme in (None, child.get("schemeIdUri")):
+                self.values[tag, scheme].add(child.get("value"))
+
+    def children(self, tag: str) -> list[Element]:
+        return self._children.get(tag, [])
 
 
 class Representation:
     """It inherits from its adaptation set, its period and the manifest."""
 
-    def __init__(self, chain: list[Element], address: str) -> None:
-        self._chain, self._address = chain, address
+    def __init__(self, chain: list[Node], address: str, server: int = 0) -> None:
+        """`server` says which BaseURL to take where there are several."""
+        self._chain, self._address, self._server, self.adaptation_set = chain, address, server, chain[2]
+        self._servers = min(max(len(each.children("BaseURL")) for each in chain), MAX_SERVERS)
+
+    def on_each_server(self) -> list["Representation"]:
+        return [self, *(Representation(self._chain, self._address, server) for server in range(1, self._servers))]
 
     def get(self, name: str) -> str | None:
-        return next((each.attrib[name] for each in reversed(self._chain[2:]) if name in each.attrib), None)
+        return next((each.attributes[name] for each in reversed(self._chain[2:]) if name in each.attributes), None)
 
-    def children(self, tag: str) -> list[Element]:
-        return [child for each in self._chain[2:] for child in each.findall(f"{{*}}{tag}")]
+    def first(self, tag: str) -> Element | None:
+        return next((child for each in self._chain[2:] for child in each.children(tag)), None)
+
+    def has(self, tag: str, scheme: str | None = None, value: str | None = None) -> bool:
+        """Whether it has such a descriptor, of that scheme and with that value if they are given."""
+        found = (each.values.get((tag, scheme), ()) for each in self._chain[2:])
+        return any(value in values if value else values for values in found)
 
     @property
     def kind(self) -> str:
@@ -42,13 +70,15 @@ class Representation:
 
     @cached_property
     def base(self) -> str:
-        texts = (each.findtext("{*}BaseURL") for each in self._chain)
-        return reduce(resolve, filter(None, texts), self._address)
+        levels = filter(None, (each.children("BaseURL") for each in self._chain))
+        return reduce(
+            resolve, filter(None, (own[min(self._server, len(own) - 1)].text for own in levels)), self._address
+        )
 
     @cached_property
     def _form(self) -> list[Element]:
         """The elements that say how it is segmented, nearest first."""
-        found = [each for level in reversed(self._chain[1:]) for tag in FORMS for each in level.findall(f"{{*}}{tag}")]
+        found = [each for level in reversed(self._chain[1:]) for tag in FORMS for each in level.children(tag)[:1]]
         return [each for each in found if each.tag == found[0].tag]
 
     def _setting(self, name: str) -> str | None:
@@ -100,13 +130,26 @@ class Representation:
     def _single_file(self, period: Period, fetcher: "Fetcher | None") -> Period:
         if fetcher and self._setting("indexRange"):
             where = self._part(None, self._setting("indexRange"))
-            with suppress(MissingPartError):
-                if (index := segment_index(fetcher.fetch(where), where.first)) and self._is_all(index, fetcher):
-                    header = self._header() or Part(self.base, 0, where.first)
-                    segments = [Segment(seconds, Part(self.base, *bytes), header) for seconds, *bytes in index.entries]
-                    return replace(period, segments=segments, start=index.start + (period.offset or 0))
+            try:
+                index = segment_index(fetcher.fetch(where), where.first)
+            except MissingPartError as error:
+                if self._server + 1 < self._servers:  # so that the next is tried
+                    raise ManifestError(f"A rendition's index cannot be read: {error}.") from None
+                index = None
+            if index and self._is_all(index, fetcher):
+                return self._indexed(period, index, self._header() or Part(self.base, 0, where.first))
         seconds = period.span.seconds if period.span.end < math.inf else 0
         return replace(period, segments=[Segment(seconds, Part(self.base))], whole_file=True)
+
+    def _indexed(self, period: Period, index: SegmentIndex, header: Part) -> Period:
+        """Several periods may each show a part of the file."""
+        starts = accumulate((seconds for seconds, *_ in index.entries), initial=index.start + (period.offset or 0))
+        shown = [
+            (start, Segment(seconds, Part(self.base, first, size), header))
+            for start, (seconds, first, size) in zip(starts, index.entries, strict=False)
+            if start + seconds > period.span.start + ROUNDING_SECONDS and start < period.span.end - ROUNDING_SECONDS
+        ]
+        return replace(period, segments=[each for _, each in shown], start=shown[0][0] if shown else period.start)
 
     def _is_all(self, index: SegmentIndex, fetcher: "Fetcher") -> bool:
         """Some files have an index before each fragment."""

@@ -39,6 +39,7 @@ export class Analysis {
       left?.by === this.by && left.jobPath !== jobPath && left.videoId === title.video_id && title.advisory;
     if (isRescore) desk.resume(left.desk);
     this.videoId = title.advisory && title.video_id;
+    const policy = left?.$("skips-for").value;
     left = this;
     const levels = [view.get("level"), localStorage.getItem(LEVEL), "low"];
     this.setLevel(levels.find((each) => Object.hasOwn(model.thresholds, each)));
@@ -46,6 +47,7 @@ export class Analysis {
     for (const each of $("levels").children) each.onclick = () => (this.setLevel(each.value), refresh());
     for (const value of Object.keys(title.decisions))
       $("skips-for").append(element("option", { value }, `what is unsuitable for ${value}`));
+    if (isRescore && policy in title.decisions) $("skips-for").value = policy;
     $("skips-for").onchange = refresh;
 
     $("local").onchange = ({ target }) =>

@@ -18,6 +18,7 @@ export class Desk {
   flagged = [];
   selection = span(0, 0); // with `scene` if it is one, or was made by moving one's edges
   inPoint = null;
+  isPastTheEnd = false;
   strongestFirst = false;
   weights = new Map(); // as each scene first had, or rows would move under the reviewer as they are judged
 
@@ -125,7 +126,8 @@ export class Desk {
 
   setSkips(skips) {
     this.timeline.show({ skips: (this.skips = skips) });
-    this.$("skipped").textContent = `${length(seconds(skips))} will be skipped`;
+    const policy = this.$("skips-for").value;
+    this.$("skipped").textContent = `${length(seconds(skips))} will be skipped${policy && ` for ${policy}`}`;
   }
 
   showScenes() {
@@ -146,13 +148,15 @@ export class Desk {
     return this.scenes.findIndex((each) => isSame(each, this.selection.scene));
   }
 
-  // What moving a scene's edges has left out of it, less colleagues' verdicts and violence that was marked by itself.
+  // What moving a scene's edges has left out of it, less colleagues' verdicts and violence that was rated or marked by itself.
   get cutOff() {
     const [{ scene }, { verdicts }] = [this.selection, this];
     if (scene?.kind !== "flagged") return [];
     const marks = within(verdicts.marks, scene);
     const isWhole = (mark) => mark.start === scene.start && mark.end === scene.end;
-    const kept = marks.filter((mark) => !verdicts.isOwn(mark) || (mark.verdict === "violent" && !isWhole(mark)));
+    const kept = marks.filter(
+      (mark) => !verdicts.isOwn(mark) || mark.severity || (mark.verdict === "violent" && !isWhole(mark)),
+    );
     return without(scene, [this.selection]).flatMap((part) => without(part, kept));
   }
 
@@ -164,8 +168,10 @@ export class Desk {
       this.inPoint !== null
         ? "Move on, then Out ends the range. Esc drops it."
         : cutOff.length
-          ? `Violent also marks the ${length(seconds(cutOff))} cut off harmless.`
-          : "";
+          ? `V also marks the ${length(seconds(cutOff))} cut off harmless.`
+          : this.isPastTheEnd
+            ? "That was the last scene."
+            : "";
     say(this.$("hint"), hint);
     if (row === this.row) return;
     this.row?.removeAttribute("aria-current");
@@ -174,6 +180,7 @@ export class Desk {
   }
 
   select(range, scene) {
+    this.isPastTheEnd = false;
     this.selection = { ...span(range.start, range.end), scene };
     this.showSelection();
   }
@@ -198,7 +205,9 @@ export class Desk {
     const nearest =
       sign > 0 ? scenes.find((each) => each.start > player.time) : scenes.findLast((each) => each.start < player.time);
     const scene = from < 0 ? nearest : scenes[from + sign];
-    if (scene) this.choose(scene);
+    if (scene) return this.choose(scene);
+    this.isPastTheEnd = sign > 0 && this.sceneIndex >= 0; // so the next key may be meant for another scene
+    this.showSelection();
   }
 
   goTo(time) {
@@ -282,20 +291,33 @@ export class Desk {
 
   judge(verdict, severity) {
     if (this.inPoint !== null) this.markOut();
-    const { start, end } = this.selection;
-    const cleared = verdict === "violent" ? this.cutOff.map((each) => ({ ...each, verdict: "nonviolent" })) : [];
-    const note = this.$("note").value.trim() || null;
-    if (start >= end) return setProblem("action", "Nothing is selected. Move on from In, or drop the range with Esc.");
+    const [{ selection, isPastTheEnd }, { marks }] = [this, this.verdicts];
+    const there = within(marks, selection);
+    this.isPastTheEnd = false;
+    if (selection.start >= selection.end)
+      return setProblem("action", "Nothing is selected. Move on from In, or drop the range with Esc.");
+    if (isPastTheEnd && there.length)
+      return setProblem("action", "That is still the last scene, and it has a verdict. Press again to change it.");
     setProblem("action", "");
-    // Agreeing that it is violent must not take back that it is strong.
-    if (verdict === "violent")
-      severity ??= within(this.verdicts.marks, { start, end }).find((mark) => mark.severity === "strong")?.severity;
-    this.verdicts.give([...cleared, { start, end, verdict, severity, note }]);
+    const isPlain = verdict === "violent" && !severity;
+    const cleared = isPlain ? this.cutOff.map((each) => ({ ...each, verdict: "nonviolent" })) : [];
+    // A new severity keeps the reviewer's note, and a verdict on a gap leaves those on the scenes in it.
+    const changed = there.find((mark) => severity && mark.verdict === verdict && mark.severity !== severity);
+    const note = this.$("note").value.trim() || (changed && this.verdicts.isOwn(changed) && changed.note) || null;
+    const spared = selection.scene?.kind === "gap" ? this.flagged.flatMap((scene) => within(there, scene)) : [];
+    this.verdicts.give([
+      ...cleared,
+      ...without(selection, spared).map((part) => ({ ...part, verdict, severity, note })),
+    ]);
     this.$("note").value = "";
   }
 
   undo() {
     const undone = this.verdicts.undo();
-    if (undone) this.setRange(undone, undone.start, false);
+    if (!undone) return;
+    this.setRange(undone, undone.start, false);
+    const scene = this.scenes.find((each) => each.start < undone.end && each.end > undone.start);
+    if (scene) this.stepped = scene;
+    if (scene?.start === undone.start && scene.end === undone.end) this.select(scene, scene);
   }
 }

@@ -23,7 +23,8 @@ export function stateBadges(title) {
 
 export const decisionBadges = (title) =>
   Object.entries(title.decisions).map(([policy, { decision, uncut, because }]) => {
-    const words = decision === "allow" && uncut !== "allow" ? "allow with skips" : decision;
+    const words =
+      decision === uncut ? decision : `${decision}${decision === "allow" ? " with skips" : ""}, uncut ${uncut}`;
     return Object.assign(badge(`${policy}: ${words}`, decision), { title: `${because}. Uncut: ${uncut}.` });
   });
 

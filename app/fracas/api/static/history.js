@@ -14,7 +14,8 @@ const DESCRIBE = {
   rescore: () => "Queued a re-score",
   analysis: (event) => [`Analysis ${event.status}`, `model ${event.model.name}`, source(event.source)],
   deletion: () => "Deleted a job",
-  verdict: (event) => (event.verdict ? `Marked ${range(event)} ${wordFor(event)}` : `Cleared ${range(event)}`),
+  verdict: (event) =>
+    event.verdict ? `Marked ${range(event)} ${wordFor(event)}` : `Withdrew the verdicts on ${range(event)}`,
   "sign-off": (event) => ["Signed off", ...listed(event.decisions, (choice) => choice ?? "by policy")],
   withdrawal: (event) => `Withdrew no. ${event.withdraws}`,
   decisions: (event) => listed(event.decisions, (each) => `${each.decision}, uncut ${each.uncut}`),

@@ -6,7 +6,8 @@ import { seconds, within, without } from "./spans.js";
 
 export const isSame = (a, b) => a.start === b?.start && a.kind === b.kind;
 export const strength = (scene) =>
-  ["mild", "moderate", "strong"].indexOf(scene.severity) + (scene.kind === "gap" ? 4 : (scene.score ?? 0));
+  ["mild", "moderate", "strong"].indexOf(scene.severity) +
+  (["gap", "earlier"].includes(scene.kind) ? 4 : (scene.score ?? 0));
 
 // Gaps come first, then the scenes that hold the title back for the most profiles, then those that matter only uncut.
 export function weight({ kind, judged, decides, decides_uncut }) {
@@ -19,9 +20,8 @@ export function whatIsLeft({ scenes, deciding, deciding_uncut: uncut }) {
   const isListed = scenes.some((scene) => (deciding ? scene.decides : scene.decides_uncut).length);
   const where = isListed ? "" : ", at a lower level";
   if (deciding) return `${count(deciding)} can change a decision${where}.`;
-  return uncut
-    ? `No scene left can change a decision with skips; ${uncut} can for uncut${where}.`
-    : "No scene left can change a decision.";
+  const none = "No scene is left that holds a decision back";
+  return uncut ? `${none}, but ${count(uncut)} for uncut${where}.` : `${none}.`;
 }
 
 // `marks` has the verdicts that are still on their way too.
@@ -41,10 +41,11 @@ export function judgement(scene, marks) {
 export function sceneRow(scene, onChoose) {
   const row = button("", () => onChoose(scene));
   const words = [scene.severity && `level ${scene.level}`, ...scene.reasons].filter(Boolean).join(", ");
-  const reasons = scene.kind === "marked" ? "marked by a reviewer" : words;
+  const reasons = { marked: "marked by a reviewer", earlier: "on an earlier video" }[scene.kind] ?? words;
   const badges = {
     flagged: [badge(scene.severity ?? scene.level)],
     gap: [badge("not analysed", "unknown")],
+    earlier: [badge(`was ${scene.severity ?? "violent"}`, "unknown")],
     marked: [],
   };
   if (scene.decides.length) Object.assign(row, { className: "decides", title: `Decides ${scene.decides.join(", ")}` });
@@ -58,7 +59,7 @@ export function sceneRow(scene, onChoose) {
       element(
         "span",
         { className: "judged" },
-        badge(scene.words, scene.tone),
+        badge(`✓ ${scene.words}`, scene.tone),
         element("span", { className: scene.state === "failed" ? "fault" : "muted" }, scene.state),
         element("span", { className: "muted reasons", title: scene.notes }, scene.notes),
       ),

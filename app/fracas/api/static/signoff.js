@@ -130,13 +130,14 @@ export class SignOff {
     const foreseen = this.foreseen?.question === this.question ? this.foreseen : null;
     showRows($("decisions"), Object.keys(title.decisions), (policy) => this.row(policy));
     Object.entries(title.decisions).forEach(([policy, now], index) => {
-      const [, before, after, select, because] = $("decisions").children[index].children;
+      const [, before, after, select, because, uncut] = $("decisions").children[index].children;
       const then = foreseen?.title?.decisions[policy];
       before.replaceChildren(badge(now.decision));
       after.replaceChildren(then ? Object.assign(badge(then.decision), { title: then.because }) : foreseen ? "–" : "…");
       select.value = this.draft.chosen[policy] ?? "";
-      const uncut = then && then.uncut !== now.uncut ? `${now.uncut}, then ${then.uncut}` : now.uncut;
-      because.textContent = because.title = `Uncut: ${uncut} · ${(then?.decision === "review" ? then : now).because}`;
+      const changes = then && then.uncut !== now.uncut;
+      uncut.replaceChildren("uncut ", badge(now.uncut), ...(changes ? [" → ", badge(then.uncut)] : []));
+      because.textContent = because.title = (then?.decision === "review" ? then : now).because;
     });
     say($("refusal"), foreseen?.refusal ?? "");
     $("sign").disabled = !foreseen || Boolean(this.guard);
@@ -148,6 +149,7 @@ export class SignOff {
     select.onpointerdown = select.onkeydown = ({ type }) => void (select.clicked = type === "pointerdown");
     select.onchange = () => (this.choose(policy, select.value), select.clicked && select.blur());
     const cells = ["now", "after"].map((className) => element("span", { className }));
-    return element("li", {}, element("strong", {}, policy), ...cells, select, element("span", { className: "muted" }));
+    const below = ["muted", "uncut"].map((className) => element("span", { className }));
+    return element("li", {}, element("strong", {}, policy), ...cells, select, ...below);
   }
 }

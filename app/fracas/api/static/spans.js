@@ -40,5 +40,8 @@ export function overlay(marks, mark) {
     within(marks, { start: -Infinity, end: mark.start }),
     within(marks, { start: mark.end, end: Infinity }),
   ];
-  return [...before, ...(mark.verdict ? [mark] : []), ...after];
+  const agrees = mark.verdict === "violent" && !mark.severity;
+  const strong = agrees ? within(marks, mark).filter((each) => each.severity === "strong") : [];
+  const own = mark.verdict ? without(mark, strong).map((part) => ({ ...mark, ...part })) : [];
+  return [...before, ...[...own, ...strong].sort((a, b) => a.start - b.start), ...after];
 }

@@ -73,7 +73,8 @@ export class Verdicts {
   wouldChange(mark) {
     const there = within(this.marks, mark);
     if (!mark.verdict) return there.length > 0;
-    const isNew = there.some((each) => wordFor(each) !== wordFor(mark) || !this.isOwn(each));
+    const isKept = (each) => each.severity === "strong" && wordFor(mark) === "violent";
+    const isNew = there.some((each) => !(isKept(each) || wordFor(each) === wordFor(mark)) || !this.isOwn(each));
     return isNew || Boolean(mark.note) || without(mark, there).length > 0;
   }
 

@@ -124,7 +124,9 @@ def cell(reels: list[Reel], name: str, by_fold: dict[int, Policies]) -> str:
     for reel in reels:
         case, policies = Case(findings=reel.findings), by_fold[reel.fold]
         outcomes.append(decide(case, policies)[name].decision)
-        deciding = [each for each in review_scenes(reel.analysis, [], case, policies, "low") if name in each.decides]
+        deciding = [
+            each for each in review_scenes(reel.analysis, [], [], case, policies, "low") if name in each.decides
+        ]
         scenes.append(len(deciding) / reel.findings.hours)
     shares = (f"{100 * outcomes.count(each) / len(reels):.0f}" for each in ("allow", "review", "block"))
     return f"{' / '.join(shares)}; {np.mean(scenes):.1f}"

@@ -121,3 +121,5 @@ def test_severity_is_a_word_or_a_number(read, tmp_path, column):
     for cell, cause in {"violent;7": "'7' is not mild", "nonviolent;mild": "non-violent, but has a severity"}.items():
         with pytest.raises(TrainingError, match=f"line 2: .*{cause}"):
             read(f"{header}\nmy film.mp4;0;1;{cell}")
+    with pytest.raises(TrainingError, match="another severity"):
+        read(f"{header}\nmy film.mp4;0;2;violent;mild\nmy film.mp4;1;3;violent;strong")

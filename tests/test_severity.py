@@ -158,6 +158,35 @@ def test_a_sign_off_does_not_settle_a_strong_scene_that_is_found_after_it(server
     assert both(sign_off(server, title)) == "ar ar ar"
 
 
+@pytest.mark.parametrize("by_undoing", [True, False])
+def test_nor_one_whose_verdict_is_taken_back_after_it(server, title, by_undoing):
+    server.judge(title, 5, 6, "violent", severity="mild", id="mine")
+    assert sign_off(server, title)["12-15"]["uncut"] == "allow"
+    server.http.delete(f"/v1/titles/{title}/verdicts/mine") if by_undoing else server.judge(title, 5, 6, None)
+    assert server.title(title)["decisions"]["12-15"]["decision"] == "review"
+
+
+def test_a_plain_verdict_keeps_a_strong_one_under_it(server, title):
+    server.judge(title, 7, 7.5, "violent", severity="strong")
+    server.judge(title, 6.5, 8, "violent")
+    stored = server.http.get(f"/v1/titles/{title}/verdicts").json()["verdicts"]
+    assert [(each["start"], each["severity"]) for each in stored] == [(6.5, None), (7, "strong"), (7.5, None)]
+
+
+def test_a_verdict_from_before_severity_is_still_skipped_for_all_where_the_model_finds_nothing(server, clip):
+    server.judge(title := server.analysed(clip), 7, 8, "violent")
+    rescore_as(server, title, THREE_SCENES)
+    assert server.skips(title, policy="12-15", padding=0)[-1][1] == 8
+
+
+def test_violence_on_an_earlier_master_is_listed_until_that_time_is_judged_again(server, clip, calm):
+    server.judge(title := server.analysed(clip, reference="recut"), 4.5, 5.5, "violent", severity="strong")
+    rescore_as(server, server.analysed(calm, reference="recut"), [CALM] * 8)
+    (scene,) = server.http.get(f"/v1/titles/{title}/scenes").json()["scenes"]
+    assert (scene["kind"], len(scene["decides"]), both(sign_off(server, title))) == ("earlier", 3, "ar ar ar")
+    assert both(server.judge(title, 4.5, 5.5, "nonviolent")["decisions"]) == "aa aa aa"
+
+
 def test_a_severity_needs_violence_and_does_not_undo_one_unseen(server, title):
     def post(**body):
         return server.http.post(f"/v1/titles/{title}/verdicts", json={"start": 1, "end": 2} | body)
@@ -177,8 +206,15 @@ def test_the_desk_begins_with_what_decides_and_says_when_none_is_left(server, pa
     expect(page.locator("#deciding")).to_have_text("1 scene can change a decision.")
     for key in "vj1":
         page.keyboard.press(key)
-    expect(page.locator("#deciding")).to_have_text("No scene left can change a decision.")
-    expect(page.locator("#scenes .judged .badge")).to_have_text(["strong", "mild"])
+    expect(page.locator("#deciding")).to_have_text("No scene is left that holds a decision back.")
+    expect(page.locator("#scenes .judged .badge")).to_have_text(["✓ strong", "✓ mild"])
+    for key in "j2jh":  # the last J finds no scene, so H is not meant for this one
+        page.keyboard.press(key)
+    expect(page.locator("#problem")).to_contain_text("still the last scene")
+    page.keyboard.press("z")
+    expect(page.locator("#scenes button").last).to_contain_text("0:01.0")
+    eventually(lambda: page.wait_for_timeout(50) or len(server.verdicts(title)) == 2)
+    expect(page.locator("#saved")).to_have_text("Saved")
     stored = server.http.get(f"/v1/titles/{title}/verdicts").json()["verdicts"]
     assert [(each["start"], each["severity"]) for each in stored] == [(3, "mild"), (5, "strong")]
     page.get_by_role("button", name="Sign off and go on").click()

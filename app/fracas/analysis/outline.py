@@ -59,8 +59,10 @@ class Outline:
         """Cut at the rulings' edges and scored by them. Violence counts also where nothing was analysed."""
         if not rulings:
             return self
-        rows = [(r.start, r.end, r.verdict == "violent", GRADES[r.severity or "none"]) for r in rulings]
-        starts, ends, scores, stated = np.array(rows, float).T
+        rows = [
+            (r.start, r.end, r.verdict == "violent", GRADES[r.severity or "none"], r.before_severity) for r in rulings
+        ]
+        starts, ends, scores, stated, before_severity = np.array(rows, float).T
         edges = np.unique(np.concatenate([self.starts, self.ends, starts, ends]))
         window, ruling = holders(self.starts, self.ends, edges[:-1]), holders(starts, ends, edges[:-1])
         kept = (window >= 0) | ((ruling >= 0) & (scores[ruling] > 0))
@@ -70,7 +72,8 @@ class Outline:
             return np.where(window >= 0, values[window], elsewhere)
 
         grades = of_window(self.grades, self.unrated)
-        ruled_grades = np.where(stated[ruling], stated[ruling], np.maximum(grades, MODERATE)).astype(int)
+        at_least = np.where((grades == NONE) & (before_severity[ruling] > 0), UNKNOWN, MODERATE)
+        ruled_grades = np.where(stated[ruling], stated[ruling], np.maximum(grades, at_least)).astype(int)
         return Outline(
             starts=edges[:-1][kept],
             ends=edges[1:][kept],

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import PlainSerializer
+from pydantic import Field, PlainSerializer
 
 from fracas.analysis.report import Verdict
 from fracas.model.levels import Severity
@@ -29,6 +29,8 @@ class Ruling:
     note: str | None = None
     id: str | None = None  # the client's own
     severity: Severity | None = None  # of violence, if the reviewer gave one
+    # Given where no severity was on show, it meant every profile. Stored, but of no use to clients.
+    before_severity: Annotated[bool, Field(exclude=True)] = False
 
     @property
     def span(self) -> Span:

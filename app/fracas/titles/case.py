@@ -69,7 +69,7 @@ class Case(BaseModel):
     video_id: str = ""  # of the latest video, when it was first read
     unanalysed: Unanalysed | None = None  # the latest video, if that analysis is not of it
     unapplied_verdicts: int = 0
-    unapplied_violence: list[Severity | None] = []  # the severities of those that are violent
+    unapplied_violence: list[Severity | None] = []  # of those that are violent and not judged anew
     violence_blocks: bool = False  # as it did when the title was signed off
     blocks: list[Block] = []
     allowed: dict[str, Approval] = {}  # by policy

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fracas.analysis.grades import GRADES
 from fracas.analysis.report import Decision, Outcome, Report
 from fracas.exports.skip_lists import clock
 from fracas.titles.advisory import advise
@@ -77,7 +76,7 @@ def _uncut(case: Case, policy: Policy, outcome: Outcome) -> Outcome:
     has_skips = findings and (
         findings.tallies[policy.level][policy.max_severity].seconds or not findings.summary.complete
     )
-    return "review" if has_skips else outcome
+    return "review" if has_skips or any(map(policy.refuses, case.unapplied_violence)) else outcome
 
 
 def _is_confirmed(findings: Findings | None, policy: Policy) -> bool:
@@ -104,6 +103,6 @@ def _doubts(case: Case, findings: Findings, policy: Policy) -> Iterator[str]:
             yield f"A scene at {clock(tally.first_unjudged)[:8]} looks unsuitable, and has no verdict"
     if _is_confirmed(findings, policy):
         yield "A reviewer confirmed an unsuitable scene, and it is not signed off"
-    if any(GRADES[severity] > GRADES[policy.max_severity] for severity in case.unapplied_violence):
+    if any(map(policy.refuses, case.unapplied_violence)):
         yield "A reviewer marked part of an earlier video of this title violent"
     yield from excesses(findings, policy, policy.allow)

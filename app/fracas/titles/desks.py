@@ -30,7 +30,9 @@ def open_next(session: Session, desk_id: str, by: str, asked: TitleFilter, passe
     """The first title that waits for a person and that nobody has open."""
     is_open = sa.exists().where(DeskRow.title_id == TitleRow.id, DeskRow.id != desk_id, DeskRow.until >= time.time())
     query = sa.select(TitleRow.id).join(JobRow, JobRow.id == TitleRow.job_id)
-    query = ordered(session, query, asked).where(TitleRow.needs_review, TitleRow.id.not_in(passed), ~is_open)
+    query = ordered(session, query, asked).where(TitleRow.id.not_in(passed), ~is_open)
+    if asked.uncut != "review":
+        query = query.where(TitleRow.needs_review)
     if not asked.status:  # a video that failed has nothing to look at
         query = query.where((JobRow.status == "succeeded") | JobRow.rescores.is_not(None))
     while title_id := session.scalar(query.limit(1).with_for_update(of=TitleRow)):

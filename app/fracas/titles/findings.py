@@ -104,13 +104,16 @@ class Analysis:
 
         return list(filter(has_unseen, MIN_LEVELS))
 
-    def new_strong_levels(self, seen: Shown | None, rulings: Sequence[Ruling]) -> list[MinLevel]:
-        """Those at which an unjudged scene is strong here, and no part of it was in that other analysis."""
+    def new_strong_levels(
+        self, seen: Shown | None, judged_then: list[Span], rulings: Sequence[Ruling]
+    ) -> list[MinLevel]:
+        """Those at which a scene is strong and unjudged here, and no part of it was so in that other analysis."""
         judged = self.outline.judged(rulings)
 
         def has_new(level: MinLevel) -> bool:
             scenes = judged.spans(self.strong(judged, level))
-            return bool({*scenes} & {*subtract(scenes, _widened(seen.strong[level] if seen else []))})
+            known = list(subtract(seen.strong[level], judged_then)) if seen else []
+            return bool({*scenes} & {*subtract(scenes, _widened(known))})
 
         return list(filter(has_new, MIN_LEVELS))
 

@@ -10,7 +10,7 @@ from fracas.analysis.grades import GRADES
 from fracas.analysis.report import MaxSeverity, MinLevel
 from fracas.cues.prompts import Reason
 from fracas.errors import InvalidRequestError, SettingsError, describe_invalid
-from fracas.model.levels import LEVELS
+from fracas.model.levels import LEVELS, Severity
 from fracas.settings import Settings
 
 SHIPPED = Path(__file__).with_name("policies.toml")
@@ -57,6 +57,9 @@ class Policy(BaseModel):
     @property
     def strictness(self) -> Strictness:
         return GRADES[self.max_severity], LEVELS.index(self.level), self.allow.seconds_per_hour
+
+    def refuses(self, severity: Severity | None) -> bool:
+        return GRADES[severity] > GRADES[self.max_severity]
 
     def at_least(self, level: MinLevel | None) -> MinLevel:
         """Nothing below the policy's own level is unsuitable."""

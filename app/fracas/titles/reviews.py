@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from sqlalchemy.orm import Session
 
+from fracas.analysis.grades import UNKNOWN
 from fracas.analysis.ruling import Ruling
 from fracas.analysis.scenes import ruled
 from fracas.errors import ConflictError, ForbiddenError, InvalidRequestError, NotFoundError
@@ -17,7 +18,7 @@ from fracas.titles.policy_store import policies_in_force
 from fracas.titles.state import TitleState
 from fracas.titles.store import TitleStore, existing, load_state, locked_title
 from fracas.titles.title import Title
-from fracas.titles.verdicts import Verdicts, within
+from fracas.titles.verdicts import Verdicts, keeps, within
 
 MAX_OVERRUN_SECONDS = 1.0  # players and Fracas differ a little on where a video ends
 
@@ -42,14 +43,16 @@ class Reviews:
 
         def check(state: TitleState, *_: object) -> Event | None:
             run = state.videos.analysis(ruling.job_id)
-            duration = state.videos.analysis_of(run.job_id).duration
+            analysis = state.videos.analysis_of(run.job_id)
+            duration, unrated = analysis.duration, analysis.outline.unrated == UNKNOWN
             start, end = round(ruling.start, 3), round(min(ruling.end, duration), 3)
             if start >= end or ruling.end > duration + MAX_OVERRUN_SECONDS:
                 raise InvalidRequestError(f"start and end must rise, in seconds, within the video's {duration:.3f} s.")
             given = replace(ruling, start=start, end=end, by=self._by, job_id=run.job_id, video_id=run.video_id)
+            given.before_severity = unrated
             if earlier := given.id and _verdict_with_id(state, given.id):
                 if (
-                    replace(earlier, revision=0, at=0, job_id=given.job_id) == given
+                    replace(earlier, revision=0, at=0, job_id=given.job_id, before_severity=unrated) == given
                     and earlier.revision not in state.withdrawn
                 ):
                     return None  # it is sent again
@@ -185,7 +188,7 @@ def _check_seen(state: TitleState, given: Ruling, seen: Seen) -> None:
         if each.verdict != given.verdict:
             word = "violent" if each.verdict == "violent" else "harmless"
             raise ConflictError(f"Part of this has been marked {word} meanwhile, by {each.by}.")
-        if each.verdict == "violent" and each.severity != given.severity:
+        if each.verdict == "violent" and each.severity != given.severity and not keeps(given, each):
             raise ConflictError(f"Part of this has been marked {each.severity or 'violent'} meanwhile, by {each.by}.")
 
 

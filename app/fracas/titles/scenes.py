@@ -20,10 +20,12 @@ from fracas.titles.verdicts import within
 
 
 class ReviewScene(Timed):
-    kind: Literal["flagged", "gap", "marked"] = Field(description="`marked` is violence outside the other two.")
+    kind: Literal["flagged", "gap", "earlier", "marked"] = Field(
+        description="`earlier` was marked violent on a video that differs there; `marked` is violence outside the rest."
+    )
     score: float | None = None
     level: Level | None = None
-    severity: Severity | None = Field(None, description="The model's.")
+    severity: Severity | None = Field(None, description="The model's, or the earlier verdict's.")
     style: Style | None = None
     reasons: list[str] = Field([])
     judged: bool = Field(False, description="Whether verdicts cover all of it.")
@@ -32,7 +34,12 @@ class ReviewScene(Timed):
 
 
 def review_scenes(
-    analysis: Analysis, standing: list[Ruling], case: Case, policies: Policies, min_level: MinLevel
+    analysis: Analysis,
+    standing: list[Ruling],
+    earlier: list[Ruling],
+    case: Case,
+    policies: Policies,
+    min_level: MinLevel,
 ) -> list[ReviewScene]:
     """In time order."""
     judged, decisions = analysis.outline.judged(standing), decide(case, policies)
@@ -40,7 +47,7 @@ def review_scenes(
     to_skip = {
         name: analysis.flagged(judged, policy.level, policy.max_severity) & ~judged.has_verdict
         for name, policy in policies.items()
-        if decisions[name].uncut == "review"
+        if decisions[name].uncut == "review" and not analysis.gaps
     }
     flagged = find_scenes(analysis.outline, analysis.thresholds, min_level)
     scenes = [ReviewScene(kind="flagged", **dict(each)) for each in flagged]
@@ -48,12 +55,22 @@ def review_scenes(
         inside = judged.inside(Span(scene.start, scene.end))
         scene.decides = [name for name, pieces in deciding.items() if pieces[inside].any()]
         scene.decides_uncut = [name for name, pieces in to_skip.items() if pieces[inside].any()]
-    scenes += [ReviewScene(kind="gap", start=gap.start, end=gap.end, reasons=[gap.reason]) for gap in analysis.gaps]
+    waiting = [name for name, each in decisions.items() if each.decision == "review"]
+    for gap in analysis.gaps:
+        scenes.append(ReviewScene(kind="gap", start=gap.start, end=gap.end, reasons=[gap.reason], decides=waiting))
+    for ruling in earlier:
+        refusing = [name for name, policy in policies.items() if policy.refuses(ruling.severity)]
+        scenes.append(
+            scene := ReviewScene(kind="earlier", start=ruling.start, end=ruling.end, severity=ruling.severity)
+        )
+        scene.decides = [name for name in refusing if name in waiting]
+        scene.decides_uncut = [name for name in refusing if decisions[name].uncut == "review"]
     elsewhere = list(subtract(ruled(standing, "violent"), (Span(each.start, each.end) for each in scenes)))
     scenes += [ReviewScene(kind="marked", start=start, end=end) for start, end in elsewhere]
     for scene in scenes:
         span = Span(scene.start, scene.end)
         scene.judged = not any(subtract([span], (each.span for each in within(standing, span))))
+        scene.decides = [] if scene.judged else scene.decides
     return sorted(scenes, key=lambda scene: (scene.start, scene.end))
 
 

@@ -14,7 +14,7 @@ from fracas.titles.videos import JobRun, Videos
 class SignOffs:
     def __init__(self, given: list[SignOff], undone: dict[int, Ruling | SignOff], videos: Videos, verdicts: Verdicts):
         """`given` is oldest first, and `undone` has what was withdrawn by the revision at which it was."""
-        self.given, self._videos, self._verdicts = given, videos, verdicts
+        self.given, self._undone, self._videos, self._verdicts = given, undone, videos, verdicts
         self._withdrawn = {each.revision: each for each in undone.values() if isinstance(each, SignOff)}
         self.standing = [each for each in given if each.revision not in self._withdrawn]
         self._of_latest, self._unseen = cache(self._is_of_latest), cache(self._find_unseen)
@@ -114,7 +114,7 @@ class SignOffs:
                 by=each.by,
                 strictness=each.policies[name],
                 unseen=self._unseen(each.video_id),
-                new_strong=self._new_strong(each.job_id),
+                new_strong=self._new_strong(each.revision, each.job_id),
             )
             for name, each in signed.items()
         }
@@ -144,13 +144,17 @@ class SignOffs:
         seen = next(filter(None, map(videos.shown, own)), None)
         return videos.analysis_of(latest.job_id).unseen_levels(seen, self._verdicts.applied())
 
-    def _find_new_strong(self, job_id: str | None) -> list[MinLevel]:
-        """The levels at which a later analysis has strong scenes that the signed job's did not."""
+    def _find_new_strong(self, revision: int, job_id: str | None) -> list[MinLevel]:
+        """The levels with an unjudged strong scene that was not one when that job was signed off at that revision."""
         videos, latest = self._videos, self._videos.latest
-        if latest.status != "succeeded" or latest.job_id == job_id:
+        if latest.status != "succeeded" or not (analysis := videos.analysis_of(latest.job_id)).shown.strong["low"]:
             return []
-        seen = next((videos.shown(run) for run in self._analyses() if run.job_id == job_id), None)
-        return videos.analysis_of(latest.job_id).new_strong_levels(seen, self._verdicts.applied())
+        signed = next((run for run in self._analyses() if run.job_id == job_id), None)
+        since_undone = [each for at, each in self._undone.items() if isinstance(each, Ruling) and at > revision]
+        given = sorted((*self._verdicts.given, *since_undone), key=lambda each: each.revision)
+        then = Verdicts([each for each in given if each.revision < revision], videos)
+        seen, judged = (videos.shown(signed), then.standing(signed.video_id)) if signed else (None, [])
+        return analysis.new_strong_levels(seen, [each.span for each in judged], self._verdicts.applied())
 
     def _analyses(self) -> list[JobRun]:
         return [run for run in self._videos.runs if run.status == "succeeded"]

@@ -49,7 +49,7 @@ class TitleState:
             video_id=videos.first_reading(videos.latest.video_id),
             unanalysed=None if videos.latest.status == "succeeded" else videos.latest.status,
             unapplied_verdicts=len({each.revision for each in unapplied}),
-            unapplied_violence=list(dict.fromkeys(each.severity for each in unapplied if each.verdict == "violent")),
+            unapplied_violence=list(dict.fromkeys(each.severity for each in self.verdicts.unsettled_violence())),
             violence_blocks=bool(shown and shown.violence_blocks),
             blocks=blocks,
             allowed=allowed,

@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from math import inf
 from operator import attrgetter, itemgetter
 
 from fracas.analysis.ruling import Ruling
@@ -40,6 +41,14 @@ class Verdicts:
                     pieces += map(ruling.over, subtract([ruling.span], carried))
         return pieces
 
+    def unsettled_violence(self) -> list[Ruling]:
+        """Violent ones among the unapplied, where the video in force has that time and no verdict of its own."""
+        in_force = self._videos.in_force
+        duration = self._videos.analysis_of(in_force.job_id).duration if in_force else inf
+        violent = [each for each in self.unapplied() if each.verdict == "violent"]
+        judged = [each.span for each in self.applied()] if violent else []
+        return [each.over(part) for each in violent for part in subtract([each.span], [*judged, Span(duration, inf)])]
+
     def _bearing_on(self, video_id: str) -> Iterator[Ruling]:
         for ruling in self.given:
             if ruling.video_id == video_id or not (found := self._differences_in(ruling, video_id)):
@@ -68,6 +77,9 @@ def overlay(rulings: Iterable[Ruling]) -> list[Ruling]:
         start, end = ruling.start, ruling.end
         first, last = bisect_right(visible, start, key=SECOND), bisect_left(visible, end, key=FIRST)
         pieces = [(start, end, ruling)] if ruling.verdict else []
+        if kept := [(max(a, start), min(b, end), each) for a, b, each in visible[first:last] if keeps(ruling, each)]:
+            rest = subtract([ruling.span], (Span(a, b) for a, b, _ in kept))
+            pieces = sorted([*kept, *((a, b, ruling) for a, b in rest)], key=FIRST)
         if first < last and visible[first][0] < start:
             pieces.insert(0, (visible[first][0], start, visible[first][2]))
         if first < last and visible[last - 1][1] > end:
@@ -76,6 +88,11 @@ def overlay(rulings: Iterable[Ruling]) -> list[Ruling]:
     return [
         each if (start, end) == (each.start, each.end) else each.over(Span(start, end)) for start, end, each in visible
     ]
+
+
+def keeps(later: Ruling, earlier: Ruling) -> bool:
+    """Agreeing that something is violent does not take back that it is strong."""
+    return earlier.severity == "strong" and later.verdict == "violent" and not later.severity
 
 
 def within(standing: list[Ruling], span: Span) -> list[Ruling]:

@@ -114,8 +114,8 @@ def list_scenes(service: Running, title_id: TitleId, min_level: MinLevel = "medi
     with service.storage.database.reading() as session:
         state = stored_state(session, title_id)
         analysis = state.videos.analysis_of(job_id := state.videos.analysis().job_id)
-        policies = policies_in_force(session)[1]
-        scenes_from = cache(partial(review_scenes, analysis, state.verdicts.applied(), state.case(), policies))
+        policies, earlier = policies_in_force(session)[1], state.verdicts.unsettled_violence()
+        scenes_from = cache(partial(review_scenes, analysis, state.verdicts.applied(), earlier, state.case(), policies))
     return SceneList(
         job_id=job_id,
         scenes=scenes_from(min_level),

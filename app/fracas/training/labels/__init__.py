@@ -58,12 +58,15 @@ def _read_folders(parent: Path) -> Iterator[Label]:
 
 
 def _conflicts(rows: list[Label]) -> Iterator[str]:
-    latest: dict[bool, Label] = {}
+    latest: dict[tuple[bool, str | None], Label] = {}
     for row in sorted(rows, key=lambda row: row.extent):
-        other = latest.get(not row.violent)
-        if other and other.extent.end > row.extent.start + 0.001:
-            yield f"{row.origin}: overlaps {other.origin}, which has the opposite label."
-        latest[row.violent] = max(row, latest.get(row.violent, row), key=lambda label: label.extent.end)
+        for other in (each for each in latest.values() if each.extent.end > row.extent.start + 0.001):
+            if other.violent != row.violent:
+                yield f"{row.origin}: overlaps {other.origin}, which has the opposite label."
+            elif len({row.severity, other.severity} - {None}) > 1:
+                yield f"{row.origin}: overlaps {other.origin}, which has another severity."
+        kind = row.violent, row.severity
+        latest[kind] = max(row, latest.get(kind, row), key=lambda label: label.extent.end)
 
 
 def _misfits(rows: list[Label], settings: Settings) -> Iterator[str]:

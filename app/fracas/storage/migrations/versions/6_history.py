@@ -152,6 +152,7 @@ def _reviewers_events(
     job_ids, acts = {job.video_id: job.id for job in reversed(jobs)}, []
     for row in verdicts:
         given = {"start": row.start_seconds, "end": row.end_seconds, "verdict": row.verdict, "by": row.given_by}
+        given["before_severity"] = True
         acts.append(
             (row.position, _event("verdict", row.given_at, job_ids.get(row.video_id), video_id=row.video_id, **given))
         )

@@ -153,6 +153,20 @@ def test_titles_of_52796ff_become_histories_and_keep_their_decisions(start, sett
     assert (list(server.data.glob("*/*")), server.http.get(copied).status_code) == ([], 404)
 
 
+def test_rescore_names_the_titles_whose_reader_had_a_known_fault(tmp_path):
+    restore("52796ff", tmp_path, "")
+    plain, again = (
+        fracas("rescore", *more, data_dir=tmp_path / "data", model="mm2013") for more in ([], ["--read-again"])
+    )
+    named = [line for line in plain.stderr.splitlines() if line.startswith("Read by an older reader")]
+    assert (plain.returncode, any("untouched" in line for line in named), "dark copy" in plain.stderr) == (
+        0,
+        True,
+        True,
+    )
+    assert (again.returncode, "\tuntouched\t" in again.stdout) == (1, True)
+
+
 def test_the_migrated_tables_are_the_declared_ones(answers, settings):
     with Storage(settings).database.engine.connect() as connection:
         ours = {"include_name": lambda name, kind, _: kind != "table" or name in Row.metadata.tables}

@@ -20,6 +20,11 @@ from fracas.settings import Settings
 from fracas.timeline.timeline import Timeline
 
 READER_VERSION = 5  # raised when decoding or shot detection changes its results
+# What the readers before each of these versions could call harmless without having seen it.
+KNOWN_FAULTS = {
+    4: "some damaged files",
+    5: "a film on a plain canvas, a very dark copy, 360° video, a second angle, and the wrong rendition of a ladder",
+}
 Video = Path | Footage | Ladder
 
 

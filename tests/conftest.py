@@ -55,6 +55,22 @@ def tiny(clip):
     return media.write(clip.with_name("tiny.mp4"), media.take(1, 0.4))
 
 
+@pytest.fixture(scope="session")
+def master(clip):
+    """The clip with reordered frames, and a key frame every 2 s."""
+    from ladders import ffmpeg
+
+    ffmpeg("-i", clip, "-c:a", "copy", "-crf", 14, "-g", 50, "-sc_threshold", 0, path := clip.with_name("master.mp4"))
+    return path
+
+
+@pytest.fixture(scope="session")
+def expected(master):
+    from ladders import analyze
+
+    return analyze(master)
+
+
 @pytest.fixture
 def start(tmp_path):
     """Starts processes that share one data folder, and kills what is left of them."""

@@ -1,14 +1,21 @@
-"""HLS and DASH as FFmpeg packages them, and a web server for them."""
+"""HLS and DASH as FFmpeg and Shaka Packager make them, and a web server for them."""
 
+import json
+import platform
 import re
 import shutil
 import subprocess
 from contextlib import contextmanager
 from urllib.parse import unquote
 
-from conftest import require
+import pytest
+
+import fracas
+from conftest import ROOT, require
+from servers import fracas as run
 from servers import mock_server
 
+ARCHITECTURE = "arm64" if platform.machine() == "aarch64" else "x64"
 HLS = "-f hls -hls_time 2 -hls_playlist_type vod"
 APART = "-map 0:v -map 0:a -master_pl_name master.m3u8 -var_stream_map v:0,agroup:a|a:0,agroup:a,default:yes"
 DASH = "-f dash -seg_duration 2"
@@ -41,6 +48,11 @@ def package(video, folder, form):
     return next(folder.glob("master.*"))
 
 
+def shaka(*arguments, cwd):
+    found = [*ROOT.glob(f".venv/tools/node_modules/shaka-packager/bin/packager-linux-{ARCHITECTURE}"), None]
+    subprocess.run([require(found[0], "Shaka Packager"), *arguments], check=True, cwd=cwd, capture_output=True)
+
+
 @contextmanager
 def serving(folder, *, ranges=True, before=lambda request: None):
     """Yields the host and port. `before(request)` may answer instead, and then returns True."""
@@ -62,3 +74,32 @@ def serving(folder, *, ranges=True, before=lambda request: None):
 
     with mock_server(handle) as address:
         yield address
+
+
+def analyze(path):
+    return fracas.analyze(path, "mm2013")
+
+
+def scan(address, *options, **settings):
+    result = run("scan", address, "--format", "json", *options, model="mm2013", **settings)
+    return json.loads(result.stdout) if result.stdout else result.stderr
+
+
+def assert_alike(report, expected, laps=1):
+    shots, right = (sorted(each.shots, key=lambda shot: shot.index) for each in (report, expected))
+    assert (report.gaps, report.video.has_audio) == ([], True)
+    starts = [shot.start + 8 * lap for lap in range(laps) for shot in right]
+    assert [shot.start for shot in shots] == pytest.approx(starts, abs=0.1)
+    assert [shot.score for shot in shots] == pytest.approx([shot.score for shot in right] * laps, abs=0.08)
+    assert max(shots[:4], key=lambda shot: shot.cues["audio"] or 0).index == 2
+
+
+def gaps_of(report):
+    return [time for gap in report.gaps for time in (gap.start, gap.end)]
+
+
+def edit(path, pattern, replacement):
+    text, count = re.subn(pattern, replacement, path.read_text(), flags=re.DOTALL)
+    assert count
+    path.write_text(text)
+    return path

@@ -275,6 +275,14 @@ def test_a_gifs_held_frames_are_no_gaps(tmp_path, gif, appended):
     assert (timeline.shots, timeline.gaps) == (near((0, 4), (4, 8)), [])
 
 
+@pytest.mark.parametrize(("delay", "cut"), [(200, 2), (10, 1)], ids=["slow", "too brief for a browser"])
+def test_a_gifs_held_last_frame_is_a_shot(tmp_path, delay, cut):
+    first, *rest = map(Image.fromarray, [*media.take(1, 0.4, 2), media.scenery(2)])
+    first.save(tmp_path / "a.gif", append_images=rest, duration=[delay] * 10 + [6000])
+    timeline = read(tmp_path / "a.gif")[0]
+    assert (timeline.shots, len(timeline.stretches)) == (near((0, cut), (cut, cut + 6)), 4)
+
+
 @pytest.mark.parametrize("resumes_at", [1, 0.8], ids=["cut short", "a piece missing"])
 def test_a_broken_gif_is_incomplete(tmp_path, gif, resumes_at):
     whole = gif.read_bytes()

@@ -1,6 +1,5 @@
 """HLS and DASH give the file's answer, and what they lack is a gap."""
 
-import json
 import re
 import shutil
 
@@ -10,50 +9,9 @@ import fracas
 import media
 from fracas.media.demux.boxes import boxes
 from fracas.media.demux.file import MediaFile
-from ladders import FORMS, ffmpeg, package, serving
+from ladders import FORMS, analyze, assert_alike, edit, ffmpeg, gaps_of, package, scan, serving
 from servers import fracas as run
 from servers import problem
-
-
-@pytest.fixture(scope="module")
-def master(clip):
-    """With reordered frames, and a key frame every 2 s."""
-    ffmpeg("-i", clip, "-c:a", "copy", "-crf", 14, "-g", 50, "-sc_threshold", 0, path := clip.with_name("master.mp4"))
-    return path
-
-
-@pytest.fixture(scope="module")
-def expected(master):
-    return analyze(master)
-
-
-def analyze(path):
-    return fracas.analyze(path, "mm2013")
-
-
-def scan(address, *options, **settings):
-    result = run("scan", address, "--format", "json", *options, model="mm2013", **settings)
-    return json.loads(result.stdout) if result.stdout else result.stderr
-
-
-def assert_alike(report, expected, laps=1):
-    shots, right = (sorted(each.shots, key=lambda shot: shot.index) for each in (report, expected))
-    assert (report.gaps, report.video.has_audio) == ([], True)
-    starts = [shot.start + 8 * lap for lap in range(laps) for shot in right]
-    assert [shot.start for shot in shots] == pytest.approx(starts, abs=0.1)
-    assert [shot.score for shot in shots] == pytest.approx([shot.score for shot in right] * laps, abs=0.08)
-    assert max(shots[:4], key=lambda shot: shot.cues["audio"] or 0).index == 2
-
-
-def gaps_of(report):
-    return [time for gap in report.gaps for time in (gap.start, gap.end)]
-
-
-def edit(path, pattern, replacement):
-    text, count = re.subn(pattern, replacement, path.read_text(), flags=re.DOTALL)
-    assert count
-    path.write_text(text)
-    return path
 
 
 @pytest.mark.parametrize("form", FORMS)

@@ -132,3 +132,22 @@ def test_slapstick_and_a_serious_fight_are_told_apart(tmp_path, film, start, wor
     ffmpeg("-ss", start, "-t", 12, "-i", DATA / "films" / film, "-preset", "ultrafast", "-crf", 16, tmp_path / "a.mp4")
     report = with_decisions(fracas.analyze(tmp_path / "a.mp4"), load_policies(Settings()))
     assert (report.shots[0].severity, [report.decisions[name].uncut for name in ("7-11", "12-15")]) == (worst, uncut)
+
+
+@pytest.mark.parametrize(
+    ("name", "seconds", "fight", "complete"),
+    [
+        *((name, 8, 3.7, True) for name in ("white_canvas.mp4", "dark.mp4", "backup/master.m3u8")),
+        *((f"{name}/index.m3u8", 8, 3.7, True) for name in ("nominal_extinf", "clock_restarts", "short_sound")),
+        *((name, 8, None, False) for name in ("angles/master.m3u8", "two_lenses.mp4", "sphere.mkv")),
+        ("main_role/manifest.mpd", 8, 3.7, False),
+        ("short_rendition/master.m3u8", 10, 5.7, True),
+        ("sound_only_tail/index.m3u8", 9.5, 3.7, True),
+        ("screen_ts/index.m3u8", 12, None, True),
+        ("clip.gif", 8, None, True),
+    ],
+)
+def test_streams(name, seconds, fight, complete):
+    report, _ = analyse(f"streams/{name}", "default" if fight else "mm2013")
+    assert (report.video.duration, report.summary.complete) == (pytest.approx(seconds, abs=0.2), complete)
+    assert not fight or any(scene.start <= fight and fight + 1.1 <= scene.end for scene in report.scenes)

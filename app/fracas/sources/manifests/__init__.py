@@ -33,7 +33,8 @@ def read_ladder(content: bytes, address: str, fetcher: "Fetcher", language: str 
         ) from None
     for periods in (chosen.picture, chosen.sound):
         segments = [segment for period in periods for segment in period.segments]
-        check_length(sum(segment.seconds for segment in segments), settings)
+        shown = (min(sum(each.seconds for each in period.segments), period.span.seconds) for period in periods)
+        check_length(sum(shown), settings)
         for named in {part.address for each in segments for part in each.parts}:
             fetcher.check(named)
     return Ladder(chosen.picture, chosen.sound, fetcher, chosen.other_views)

@@ -72,10 +72,14 @@ class AdaptiveStream:
         for number, period in enumerate(self._periods):
             self.cursor = self.cursor if period.start is None else period.start
             yield from self._read_whole(number, period) if period.whole_file else self._read_runs(number, period)
-            # A period lasts as long as its longest track. Sound that is shorter is silence, as it is in a file.
-            slack = MAX_OVERHANG_SECONDS if period.exact else AVERAGE_SLACK_SECONDS
-            if self._kind == "video" and period.start is not None and period.span.end - self.cursor > slack:
+            if period.start is not None and period.span.end - self.cursor > self._slack(period):
                 self._lose(period, period.span.end, "the period goes on")
+
+    def _slack(self, period: Period) -> float:
+        """A period lasts as long as its longest track. Sound that ends for good is silence, as it is in a file."""
+        if self._kind == "audio":
+            return inf if period is self._periods[-1] else MAX_BROADCAST_OVERHANG_SECONDS
+        return MAX_OVERHANG_SECONDS if period.exact else AVERAGE_SLACK_SECONDS
 
     def _read_runs(self, number: int, period: Period) -> Iterator[Frame | Sound]:
         led = self._leader.offsets.get(number) if self._leader and period.start is None else period.offset

@@ -6,17 +6,16 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from math import inf
 
-from fracas.errors import EncryptedError, FracasError, ManifestError, NoPictureError, TooLargeError
+from fracas.errors import FracasError, ManifestError, NoPictureError, TooLargeError
 from fracas.media.adaptive.ladder import OtherView, Period, Segment
 from fracas.media.demux.languages import language_match
 from fracas.media.demux.tracks import MAX_TITLE_LENGTH, SIDE_SOUND_LANGUAGES, SIDE_SOUND_TITLE
-from fracas.sources.manifests.limits import ENCRYPTED, MALFORMED, MAX_VIEWS, check_segment_count
+from fracas.sources.manifests.fallbacks import best_readable
+from fracas.sources.manifests.limits import MALFORMED, MAX_VIEWS, check_segment_count
 from fracas.sources.manifests.presentation import Offer, Rendition
 from fracas.timeline.gaps import MIN_GAP_SECONDS
 
 MIN_LINES = 360  # scores drift below it
-MAX_COMPARED = 24  # renditions, in order of preference
-MAX_BACKUPS = 3
 DECODABLE_PICTURE = re.compile(r"(?i)$|avc|hvc|hev|dv[ah]|av01|dav1|vp0?[89]|vv[ci]|mp4v")
 UNDECODABLE_SOUND = re.compile(r"(?i)ac-4|mh[am]|iamf|dts[xy]")
 
@@ -46,7 +45,7 @@ def _choose_in(offer: Offer, language: str | None) -> Choice:
     choice, picture = Choice(), None
     if pictures := sorted(offer.pictures, key=_picture_rank):
         same_view = [each for each in pictures if each.view == pictures[0].view]
-        picture, choice.picture = _longest(same_view, compare=offer.span is None)
+        picture, choice.picture = best_readable(same_view, compare=offer.span is None)
         choice.other_views = list(_other_views(pictures, picture))
     elif offer.span and offer.span.end < inf:
         choice.picture = [Period("", [Segment(offer.span.seconds, None)], start=offer.span.start, span=offer.span)]
@@ -62,7 +61,7 @@ def _choose_in(offer: Offer, language: str | None) -> Choice:
             each for each in sounds if (each.is_muxed, each.language, each.side) == (False, sound.language, sound.side)
         ]
         choice.sound = [
-            replace(each, language=sound.language, title=title) for each in _longest(alike, compare=False)[1]
+            replace(each, language=sound.language, title=title) for each in best_readable(alike, compare=False)[1]
         ]
     return choice
 
@@ -96,51 +95,6 @@ def _sounds_for(picture: Rendition | None, offer: Offer, language: str | None) -
         raise ManifestError(f"The playlist names the sound group {group[:100]}, but does not list it.")
     sounds = (each for each in offer.sounds if each.sound_group == group or not each.is_muxed)
     return sorted(sounds, key=lambda each: (*_sound_rank(each, language), each.sound_group != group))
-
-
-def _longest(renditions: list[Rendition], *, compare: bool) -> tuple[Rendition, list[Period]]:
-    """The first that can be read and, if they are to be compared, that no other outlasts; with its backups."""
-    readable: list[tuple[Rendition, list[Period]]] = []
-    problems: list[Exception] = []
-    for each in renditions[:MAX_COMPARED]:
-        if readable and not compare and not _is_backup(each, readable[0][0]):
-            continue
-        try:
-            if each.encrypted:
-                raise EncryptedError(ENCRYPTED)
-            readable.append((each, each.periods()))
-        except TooLargeError:
-            raise
-        except (FracasError, *MALFORMED) as error:
-            problems.append(error)
-    if not readable:
-        raise problems[0]
-    lengths = [
-        sum(each.seconds for period in periods for each in period.segments if each.part) for _, periods in readable
-    ]
-    chosen, periods = next(
-        pair for pair, own in zip(readable, lengths, strict=True) if own > max(lengths) - MIN_GAP_SECONDS
-    )
-    for backup in [own for each, own in readable if each is not chosen and _is_backup(each, chosen)][:MAX_BACKUPS]:
-        periods = _with_backup(periods, backup)
-    return chosen, periods
-
-
-def _is_backup(each: Rendition, of: Rendition) -> bool:
-    return (each.lines, each.codecs, each.bandwidth, each.title) == (of.lines, of.codecs, of.bandwidth, of.title)
-
-
-def _with_backup(periods: list[Period], backup: list[Period]) -> list[Period]:
-    """Each segment with its counterpart to fall back on, if the two are cut alike."""
-
-    def lengths(of: list[Period]) -> list[list[float]]:
-        return [[round(each.seconds, 1) for each in period.segments] for period in of]
-
-    def backed(period: Period, other: Period) -> Period:
-        pairs = zip(period.segments, other.segments, strict=True)
-        return replace(period, segments=[replace(own, backups=(*own.backups, theirs)) for own, theirs in pairs])
-
-    return list(map(backed, periods, backup)) if lengths(periods) == lengths(backup) else periods
 
 
 def _other_views(ranked: list[Rendition], analysed: Rendition) -> Iterator[OtherView]:

@@ -1,5 +1,6 @@
 """Ladders as real packagers and CDNs make them give the answer of the same video as a file."""
 
+import base64
 import gzip
 import re
 import shutil
@@ -66,10 +67,14 @@ def test_one_picture_in_two_codecs_is_complete(master, tmp_path, name):
     assert ((tmp_path / "a.mpd").read_text().count("<AdaptationSet"), analyze(tmp_path / "a.mpd").gaps) == (2, [])
 
 
-@pytest.mark.parametrize(("second", "complete"), [("other", False), ("same", True), ("missing", False)])
+@pytest.mark.parametrize(
+    ("second", "complete"), [("other", False), ("longer", False), ("same", True), ("missing", False)]
+)
 def test_a_second_angle_is_a_gap_if_it_shows_something_else(master, other, tmp_path, second, complete):
-    for name, video in {"one": master, "same": master, "other": other}.items():
+    for name, video in {"one": master, "other": other, "longer": media.looped(master, tmp_path / "a.mp4", 16)}.items():
         package(video, tmp_path / name, "TS")
+    (tmp_path / "same").mkdir()
+    ffmpeg("-i", master, "-c", "copy", "-output_ts_offset", 100, *FORMS["TS"].split(), cwd=tmp_path / "same")
     angle = '#EXT-X-MEDIA:TYPE=VIDEO,GROUP-ID="v",NAME='
     lines = f'{angle}"a",DEFAULT=YES', f'{angle}"b",URI="{second}/master.m3u8"'
     top = playlist(tmp_path, *lines, variant("one/master.m3u8", more=',VIDEO="v"'))
@@ -90,6 +95,31 @@ def test_a_backup_variant_stands_in(master, expected, tmp_path, missing):
     if missing.endswith(".ts"):
         (tmp_path / "b/master0.ts").unlink()
     assert_alike(analyze(playlist(tmp_path, variant("a/master.m3u8"), variant("b/master.m3u8"))), expected)
+
+
+def test_so_does_one_whose_server_keeps_failing(master, tmp_path):
+    for name in "ab":
+        package(master, tmp_path / name, "TS")
+    playlist(tmp_path, variant("a/master.m3u8"), variant("b/master.m3u8"))
+
+    def busy(request):
+        return "/a/master2" in request.path and not request.reply(503, headers={"Retry-After": 60})
+
+    with serving(tmp_path, before=busy) as address:
+        assert scan(f"http://{address}/top.m3u8")["gaps"] == []
+
+
+def test_in_dash_too_a_short_representation_is_passed_over(master, tmp_path):
+    ffmpeg("-i", master, "-t", 6.5, "-an", "-s", "640x360", "-g", 50, tmp_path / "short.mp4")
+    ffmpeg("-i", master, "-an", "-s", "768x432", "-g", 50, tmp_path / "whole.mp4")
+    streams = (f"in={name}.mp4,stream=video,output={name}-out.mp4" for name in ("short", "whole"))
+    report = analyze(by_shaka(tmp_path, *streams)[0])
+    assert (report.video.height, report.gaps) == (432, [])
+
+
+def test_360_that_only_the_playlist_declares_is_a_gap(master, tmp_path):
+    package(master, tmp_path, "TS")
+    assert analyze(playlist(tmp_path, variant("master.m3u8", more=',REQ-VIDEO-LAYOUT="PROJ-EQUI"'))).gaps
 
 
 def test_so_does_a_second_base_url(master, expected, tmp_path):
@@ -159,7 +189,8 @@ def test_a_screen_recording_whose_segments_end_in_held_pictures(tmp_path, sound)
         page[50:54, 10 : 12 + 2 * number] = 20
     video = media.write(tmp_path / "a.mp4", frames, sound, times=times, gop=20)
     manifest = package(video, tmp_path / "ladder", "TS")
-    assert analyze(video).gaps == analyze(edit(manifest, r"EXTINF:[\d.]+", "EXTINF:3")).gaps == []
+    assert analyze(video).gaps == analyze(manifest).gaps == []
+    assert analyze(edit(manifest, r"EXTINF:[\d.]+(?=,\nmaster3)", "EXTINF:9")).gaps  # a held picture, or a lost end
 
 
 @pytest.mark.parametrize("iv", ["", "\n" + "0f" * 16], ids=["implicit", "stated"])
@@ -180,6 +211,8 @@ def test_aes_128_with_a_key_that_can_be_fetched(master, expected, tmp_path, iv):
     )
     manifest = tmp_path / "master.m3u8" if iv else edit(tmp_path / "master.m3u8", r",IV=\w+", "")
     assert_alike(analyze(manifest), expected)
+    inline = f"data:text/plain;base64,{base64.b64encode(bytes(range(16))).decode()}"
+    assert analyze(edit(manifest, 'URI="key"', f'URI="{inline}"')).gaps == []
     with pytest.raises(fracas.FracasError, match="DRM"):
         analyze(edit(manifest, "AES-128", "SAMPLE-AES"))
 

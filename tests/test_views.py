@@ -37,7 +37,15 @@ def test_what_moves_beside_it_is_never_cropped_away(tmp_path):
     frames = on_canvas(FILM, (255, 255, 255), 40)
     for number, frame in enumerate(frames):
         frame[250:290, 2 * number : 2 * number + 40] = media.scenery(3, (40, 40))
-    assert first_look(media.write(tmp_path / "a.mp4", frames)).shape == frames[0].shape
+    assert len(first_look(media.write(tmp_path / "a.mp4", frames))) >= 290 - 40
+
+
+def test_a_dark_copy_with_bright_subtitles_on_a_white_canvas(tmp_path):
+    dark = [frame // 5 for frame in FILM]
+    for frame in dark:
+        frame[92:102, 30:160:2] = 255
+    look = first_look(media.write(tmp_path / "a.mp4", on_canvas(dark, (255, 255, 255), 140)))
+    assert np.median(look) == pytest.approx(np.median(FILM[0]), rel=0.25)
 
 
 def test_a_dark_copy_is_brightened_but_a_night_scene_is_not(tmp_path):

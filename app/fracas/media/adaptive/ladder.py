@@ -23,7 +23,7 @@ class Part:
 class Key:
     """For HLS's AES-128."""
 
-    part: Part
+    source: Part | bytes  # where it lies, or the key itself
     iv: bytes
 
 
@@ -37,7 +37,12 @@ class Segment:
 
     @property
     def parts(self) -> list[Part]:
-        return list(filter(None, (self.part, self.header, self.key.part if self.key else None)))
+        return list(
+            filter(
+                None,
+                (self.part, self.header, self.key.source if self.key and isinstance(self.key.source, Part) else None),
+            )
+        )
 
 
 @dataclass(frozen=True)
@@ -94,5 +99,6 @@ class Ladder:
     sound: list[Period]
     source: SegmentSource
     other_views: list[OtherView]
+    is_spherical: bool  # by its manifest
     placements: list[Placement] = field(default_factory=list)  # filled as it is read
     version: str | None = None  # the manifest's

@@ -18,7 +18,7 @@ Loaded = tuple[bytes, bytes]  # the initialization section and the segment
 class SegmentLoader:
     def __init__(self, source: SegmentSource) -> None:
         self._source = source
-        self._keys: dict[Part, bytes] = {}
+        self._keys: dict[Part | bytes, bytes] = {}
         self._headers: dict[Part | None, bytes | MissingPartError] = {None: b""}
 
     def load_ahead(self, segments: Sequence[Segment]) -> Generator[Loaded | MissingPartError, None, None]:
@@ -51,17 +51,17 @@ class SegmentLoader:
     def _decrypted(self, content: bytes, key: Key | None) -> bytes:
         if not key:
             return content
-        decryptor = Cipher(algorithms.AES(self._key(key.part)), modes.CBC(key.iv)).decryptor()
+        decryptor = Cipher(algorithms.AES(self._key(key.source)), modes.CBC(key.iv)).decryptor()
         unpadder = PKCS7(8 * AES_BYTES).unpadder()
         try:
             return unpadder.update(decryptor.update(content) + decryptor.finalize()) + unpadder.finalize()
         except ValueError:
             raise MissingPartError("it is cut short, or its key is wrong") from None
 
-    def _key(self, part: Part) -> bytes:
+    def _key(self, part: Part | bytes) -> bytes:
         if part not in self._keys:
             try:
-                self._keys[part] = self._source.fetch(part)
+                self._keys[part] = part if isinstance(part, bytes) else self._source.fetch(part)
             except MissingPartError as error:
                 raise EncryptedError(f"The stream is encrypted, and its key cannot be fetched: {error}.") from None
             if len(self._keys[part]) != AES_BYTES:

@@ -16,6 +16,7 @@ from fracas.media.integrity.losses import (
     LOST_SOUND,
     MAX_OVERHANG_SECONDS,
     OTHER_VIEW,
+    SPHERICAL,
 )
 from fracas.media.integrity.other_views import AnalysedView
 from fracas.media.video.frames import Frame
@@ -68,13 +69,16 @@ class LadderReading:
         if is_hls and sound.cursor - picture.cursor > MAX_OVERHANG_SECONDS:
             lost.append(Span(picture.cursor, sound.cursor))
             gaps.append(Gap(*lost[-1], LOST_PICTURE))
+        shown = Span(picture.picture.start, max(picture.end, sound.end))
+        if self._ladder.is_spherical:
+            gaps.append(Gap(*picture.picture, SPHERICAL))
         for view in self._ladder.other_views:
-            if shows_something_else(view, self._analysed, picture.offsets, self._ladder.source, self._settings):
+            if shows_something_else(view, self._analysed, shown, self._ladder.source, self._settings):
                 first, last = (view.periods[0].span.start, view.periods[-1].span.end) if view.periods else (0.0, inf)
                 gaps.append(Gap(first, min(last, picture.end), OTHER_VIEW))
         has_one_clock = list(picture.offsets) == [0] and len(self._ladder.picture) == 1 and not picture.restarted
         return Coverage(
-            end=max(picture.end, sound.end),
+            end=shown.end,
             picture=picture.picture,
             lost_picture=lost,
             gaps=joined(gaps),

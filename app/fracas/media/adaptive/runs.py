@@ -5,11 +5,12 @@ Timestamps say what follows what. The lengths that a manifest states are often o
 
 from collections.abc import Generator, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from more_itertools import peekable
 
+from fracas.errors import EncryptedError, RetryableError
 from fracas.media.adaptive.ladder import MissingPartError, Part, Period, Segment, SegmentSource
 from fracas.media.adaptive.loader import Loaded, SegmentLoader
 from fracas.media.adaptive.probe import ProbedSegment, probe
@@ -73,7 +74,8 @@ class Run:
         step = following.stamp - last.stamp
         # A TS does not say how long a picture is held, so such a pause is left to be judged as it would be in a file.
         may_be_held = last.may_hold_picture and step <= max(self.segment.seconds, last.longest) + SLACK_SECONDS
-        return step > 0 and (step - last.seconds < MIN_GAP_SECONDS or may_be_held)
+        overlaps = step <= last.seconds - MIN_GAP_SECONDS and not (last.lacks_picture or following.lacks_picture)
+        return step > 0 and not overlaps and (step - last.seconds < MIN_GAP_SECONDS or may_be_held)
 
 
 def runs_of(period: Period, kind: str, source: SegmentSource, settings: Settings) -> Generator[Run | Hole, None, None]:
@@ -86,7 +88,7 @@ def runs_of(period: Period, kind: str, source: SegmentSource, settings: Settings
                 raise loaded
             found = probe(*loaded, kind, settings, with_sound=period.with_sound)
         except MissingPartError as error:
-            return Hole(segment.seconds, str(error))
+            return Hole(segment.seconds or MIN_GAP_SECONDS, str(error))
         is_copy = found.stamp is not None and seen.setdefault(found.digest, segment.part) != segment.part
         return Hole(segment.seconds, "it is a copy of another") if is_copy else found
 
@@ -97,8 +99,23 @@ def runs_of(period: Period, kind: str, source: SegmentSource, settings: Settings
                 return backup, other
         return segment, found
 
-    with closing(loader.load_ahead(period.segments)) as loaded:
-        items = peekable(map(first_usable, period.segments, loaded))
+    def all_usable(segments: list[Segment]) -> Generator[tuple[Segment, ProbedSegment | Hole], None, None]:
+        """A server that fails outright is left for its backup, as a player would leave it."""
+        with closing(loader.load_ahead(segments)) as loaded:
+            for number, segment in enumerate(segments):
+                try:
+                    item = first_usable(segment, next(loaded))
+                except (RetryableError, EncryptedError):
+                    if not segment.backups:
+                        raise
+                    yield from all_usable(
+                        [replace(each.backups[0], backups=each.backups[1:]) for each in segments[number:]]
+                    )
+                    return
+                yield item
+
+    with closing(all_usable(period.segments)) as usable:
+        items = peekable(usable)
         while items:
             segment, item = items.peek()
             if isinstance(item, ProbedSegment) and not item.lacks_picture:

@@ -19,7 +19,6 @@ from fracas.media.demux.file import MediaFile
 from fracas.media.demux.footage import Footage
 from fracas.media.demux.limits import check_length
 from fracas.media.demux.tracks import Tracks, choose_tracks
-from fracas.media.integrity.coverage import Coverage
 from fracas.media.integrity.losses import LOST_SOUND, MAX_BROADCAST_OVERHANG_SECONDS, MAX_OVERHANG_SECONDS
 from fracas.media.video.frames import Frame
 from fracas.settings import Settings
@@ -152,7 +151,7 @@ class AdaptiveStream:
         try:
             with open_container(file, self._settings) as container:
                 reading = self._reading(Footage(file), container, tracks, period)
-                coverage = yield from self._play(reading, start + reading.evidence.origin - run.opening.first, period)
+                yield from self._play(reading, start + reading.evidence.origin - run.opening.first, period)
         finally:
             if file.failure:
                 raise file.failure
@@ -165,7 +164,7 @@ class AdaptiveStream:
             tail = Span(start + each.after + each.seconds, start + following.after)
             if tail.seconds >= MIN_GAP_SECONDS and list(subtract([tail], lost)) != [tail]:
                 self._note(period, Span(start + each.after, tail.end), "it is shorter than stated")
-        if not coverage.holds_pictures and (shortfall := run.shortfall()):
+        if shortfall := run.shortfall():
             self.cursor = min(self.cursor, last_start + run.last.seconds)
             self._lose(period, last_start + run.last.longest + shortfall, "it is shorter than stated", since=last_start)
         elif last_start + run.last.seconds - self.cursor >= MIN_GAP_SECONDS:
@@ -183,7 +182,7 @@ class AdaptiveStream:
         """A player shows nothing outside the period, but the last one's end is too often rounded to go by."""
         return Span(period.span.start, inf if period is self._periods[-1] else period.span.end)
 
-    def _play(self, reading: FileReading, shift: float, period: Period) -> Generator[Frame | Sound, None, Coverage]:
+    def _play(self, reading: FileReading, shift: float, period: Period) -> Iterator[Frame | Sound]:
         shown, latest = self._shown(period), self.picture.end - EDGE_SECONDS / 2
         for event in reading.events():
             event.time += shift
@@ -206,7 +205,6 @@ class AdaptiveStream:
             if track.kind == "sound":
                 track = replace(track, language=period.language or track.language, title=period.title or track.title)
             self.tracks.append(replace(track, rendition=period.rendition))
-        return coverage
 
 
 def _within(span: Span, bounds: Span) -> Span | None:

@@ -99,7 +99,6 @@ class FileReading:
             gaps=losses.gaps(),
             tracks=describe_tracks(self._container, evidence.tracks),
             start_time=None if evidence.picture.restarted else evidence.origin,
-            holds_pictures=losses.holds_pictures,
         )
 
 

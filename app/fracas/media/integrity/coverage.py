@@ -21,7 +21,6 @@ class Coverage:
     gaps: list[Gap]
     tracks: list[TrackInfo]
     start_time: float | None
-    holds_pictures: bool = False  # as slide shows and screen recordings do
 
 
 def build_timeline(

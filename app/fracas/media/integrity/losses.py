@@ -39,7 +39,7 @@ class Losses:
         """`unmixed` is sound that was decoded but could not be used."""
         self._evidence, self._unmixed = evidence, unmixed
         self._damage = sorted(evidence.damage)
-        self._pauses, self.holds_pictures = ([], True) if evidence.states_holds else evidence.log.pauses()
+        self._pauses, self._holds_pictures = ([], True) if evidence.states_holds else evidence.log.pauses()
         holes = self._picture_holes() if evidence.picture.first is not None else []
         self._patches = [hole for hole in holes if hole.seconds < MIN_GAP_SECONDS]
         self.picture = [hole for hole in holes if hole.seconds >= MIN_GAP_SECONDS]  # belongs to no shot
@@ -88,7 +88,7 @@ class Losses:
     def _picture_edges(self) -> list[Span]:
         evidence, clock = self._evidence, self._evidence.picture
         overhang = MAX_BROADCAST_OVERHANG_SECONDS if evidence.broadcast else MAX_OVERHANG_SECONDS
-        edges = self._edges(clock, evidence.end, float("inf") if self.holds_pictures else overhang)
+        edges = self._edges(clock, evidence.end, float("inf") if self._holds_pictures else overhang)
         if evidence.start_lost:
             edges.append(Span(0.0, max(clock.first or 0.0, MIN_GAP_SECONDS)))
         if evidence.end_is_missing():

@@ -15,7 +15,7 @@ MIN_FILLED, MAX_CAPTIONED, MAX_MOVING = 0.6, 0.12, 0.01  # shares of a line of t
 MIN_FILM_SHARE, MAX_FILM_SHARE = 0.08, 0.8  # of the frame
 BLACK = 16
 DARK_PEAK, LIFTED_PEAK, MAX_GAIN = 70, 170, 6.0  # grey levels above black
-PEAK_PERCENTILE = 99  # which passes over a logo
+PEAK_PERCENTILE = 99
 
 
 @dataclass(frozen=True)
@@ -33,12 +33,15 @@ class Region:
         return image[top : max(round(height * self.bottom), top + 1), left : max(round(width * self.right), left + 1)]
 
 
+CLEAR_OF_TEXT = Region(0.12, 0.72, 0.05, 0.95)  # subtitles and logos may be bright in a dark copy
+
+
 def sampled(frames: list[Frame]) -> np.ndarray:
     return np.array([frame.grey for frame in frames[:: max(len(frames) // (SAMPLED_FRAMES - 1), 1)]])
 
 
 def find_film(greys: np.ndarray) -> Region | None:
-    """A solid rectangle beside plain margins. All else must be plain too, but for a caption that stands still."""
+    """A solid rectangle beside plain margins. All else must be plain too, but for a caption."""
     margins = greys[:, :MIN_MARGIN], greys[:, -MIN_MARGIN:], greys[..., :MIN_MARGIN], greys[..., -MIN_MARGIN:]
     levels = [float(np.median(each)) for each in margins]
     plain = [
@@ -58,14 +61,13 @@ def _rectangle_on(level: float, greys: np.ndarray, max_share: float) -> Region |
     canvas[max(rows.start - 1, 0) : rows.stop + 1, max(columns.start - 1, 0) : columns.stop + 1] = False
     if min(film.shape) < MIN_FILM_SIDE or not MIN_FILM_SHARE <= film.size / filled.size <= max_share:
         return None
-    moving = np.ptp(greys, axis=0) > 2 * PLAIN_GREY_LEVELS
     edges = film[0], film[-1], film[:, 0], film[:, -1]
-    if (
-        min(map(np.mean, edges)) < MIN_FILLED
-        or filled[canvas].mean() > MAX_CAPTIONED
-        or moving[canvas].mean() > MAX_MOVING
-    ):
+    if min(map(np.mean, edges)) < MIN_FILLED or filled[canvas].mean() > MAX_CAPTIONED:
         return None
+    moving = canvas & (np.ptp(greys, axis=0) > 2 * PLAIN_GREY_LEVELS)
+    if moving.sum() > MAX_MOVING * canvas.sum():  # it may be more than a caption, so it stays in view
+        moving[rows, columns] = True
+        rows, columns = (slice(each.min(), each.max() + 1) for each in np.nonzero(moving))
     height, width = filled.shape
     return Region(rows.start / height, rows.stop / height, columns.start / width, columns.stop / width)
 
@@ -76,7 +78,7 @@ def _longest_run(chosen: np.ndarray) -> slice:
 
 
 def peak_of(greys: list[np.ndarray]) -> float:
-    return float(np.percentile(greys, PEAK_PERCENTILE)) - BLACK
+    return float(np.percentile([CLEAR_OF_TEXT.crop(each) for each in greys], PEAK_PERCENTILE)) - BLACK
 
 
 def gain_for(peak: float) -> float:

@@ -15,6 +15,7 @@ STRETCH_SECONDS = 2.0
 MAX_STRETCH_SECONDS = 2.8
 STILL_SECONDS = 0.25
 MAX_REGION_SHARE = 0.8  # of what the bars leave
+MIN_PEAK_SECONDS, MIN_PEAK_SPREAD = 0.7, 2.0  # a flash or a blank opening says nothing of the copy
 REMEMBERED_PEAKS = 30  # stretches, so that a night scene is not taken for a dark copy
 STILL_SLACK_SECONDS = 0.022  # half a frame
 
@@ -102,7 +103,11 @@ def with_earlier_peaks(stretches: Iterable[Stretch]) -> Iterator[Stretch]:
     peaks: deque[float] = deque(maxlen=REMEMBERED_PEAKS)
     for stretch in stretches:
         stretch.earlier_peak = max(peaks, default=0.0)
-        peaks.append(stretch.peak)
+        if (
+            stretch.end - stretch.start >= MIN_PEAK_SECONDS
+            and max(each.spread for each in stretch.frames) > MIN_PEAK_SPREAD
+        ):
+            peaks.append(stretch.peak)
         yield stretch
 
 

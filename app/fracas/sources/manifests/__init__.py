@@ -37,4 +37,4 @@ def read_ladder(content: bytes, address: str, fetcher: "Fetcher", language: str 
         check_length(sum(shown), settings)
         for named in {part.address for each in segments for part in each.parts}:
             fetcher.check(named)
-    return Ladder(chosen.picture, chosen.sound, fetcher, chosen.other_views)
+    return Ladder(chosen.picture, chosen.sound, fetcher, chosen.other_views, chosen.is_spherical)

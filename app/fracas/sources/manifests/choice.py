@@ -25,6 +25,7 @@ class Choice:
     picture: list[Period] = field(default_factory=list)
     sound: list[Period] = field(default_factory=list)
     other_views: list[OtherView] = field(default_factory=list)
+    is_spherical: bool = False
 
 
 def choose(offers: list[Offer], language: str | None) -> Choice:
@@ -36,6 +37,7 @@ def choose(offers: list[Offer], language: str | None) -> Choice:
             segments[number] += sum(len(period.segments) for period in more)
             check_segment_count(segments[number])
         _add_views(choice.other_views, own.other_views)
+        choice.is_spherical |= own.is_spherical
     if not any(segment.part for period in choice.picture for segment in period.segments):
         raise NoPictureError("The manifest offers no picture. Send the video's own manifest or master playlist.")
     return choice
@@ -45,8 +47,8 @@ def _choose_in(offer: Offer, language: str | None) -> Choice:
     choice, picture = Choice(), None
     if pictures := sorted(offer.pictures, key=_picture_rank):
         same_view = [each for each in pictures if each.view == pictures[0].view]
-        picture, choice.picture = best_readable(same_view, compare=offer.span is None)
-        choice.other_views = list(_other_views(pictures, picture))
+        picture, choice.picture = best_readable(same_view, compare=True)
+        choice.other_views, choice.is_spherical = list(_other_views(pictures, picture)), picture.spherical
     elif offer.span and offer.span.end < inf:
         choice.picture = [Period("", [Segment(offer.span.seconds, None)], start=offer.span.start, span=offer.span)]
     sounds = _sounds_for(picture, offer, language)

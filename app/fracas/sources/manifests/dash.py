@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import timedelta
+from functools import cache
 from math import inf
 from typing import TYPE_CHECKING
 from xml.etree import ElementTree
@@ -12,7 +13,7 @@ from pydantic import TypeAdapter
 from fracas.errors import LiveStreamError, ManifestError, TooLargeError
 from fracas.sources.manifests.limits import LIVE_REMEDY, MAX_PERIODS
 from fracas.sources.manifests.presentation import Offer, Rendition
-from fracas.sources.manifests.representation import Node, Representation
+from fracas.sources.manifests.representation import Fetch, Node, Representation
 from fracas.timeline.spans import Span
 
 if TYPE_CHECKING:
@@ -21,17 +22,18 @@ if TYPE_CHECKING:
 SIDE_ROLES = {"commentary", "description", "supplementary", "sign", "enhanced-audio-intelligibility"}
 AUDIO_PURPOSE, DESCRIBED = "urn:tva:metadata:cs:AudioPurposeCS:2007", "1"
 TRICK_MODE = "http://dashif.org/guidelines/trickmode"
+PROJECTION = "urn:mpeg:mpegI:omaf:2017:pf"
 DURATION = TypeAdapter(timedelta)
 
 
 def parse(content: bytes, address: str, fetcher: "Fetcher") -> list[Offer]:
-    offers = []
+    offers, fetch = [], cache(fetcher.fetch)  # several periods may need one file's index
     for span, representations in period_elements(content, address):
         pictures = [each for each in representations if each.kind == "video" and not _is_trick_play(each)]
         films = [each for each in pictures if not each.has("Role", value="sign")]  # and not only an interpreter
         sounds = [each for each in representations if each.kind == "audio"]
         of_picture, of_sound = (
-            [_rendition(copy, span, fetcher) for each in kind for copy in each.on_each_server()]
+            [_rendition(copy, span, fetch) for each in kind for copy in each.on_each_server()]
             for kind in (films or pictures, sounds)
         )
         offers.append(Offer(of_picture, of_sound, span))
@@ -77,13 +79,13 @@ def _seconds(text: str | None, otherwise: float) -> float:
     return otherwise if text is None else DURATION.validate_python(text.strip()).total_seconds()
 
 
-def _rendition(each: Representation, span: Span, fetcher: "Fetcher") -> Rendition:
+def _rendition(each: Representation, span: Span, fetch: Fetch) -> Rendition:
     roles = {role for role in (*SIDE_ROLES, "main", "alternate") if each.has("Role", value=role)}
     sides = [int(each.get(name) or 0) for name in ("width", "height")]
     described = each.has("Accessibility", value="description") or each.has("Accessibility", AUDIO_PURPOSE, DESCRIBED)
     label = each.first("Label")
     return Rendition(
-        lambda: [each.period(span, fetcher)],
+        lambda: [each.period(span, fetch)],
         codecs=each.get("codecs") or "",
         bandwidth=int(each.get("bandwidth") or 0),
         lines=min(sides) or sides[1],
@@ -92,6 +94,7 @@ def _rendition(each: Representation, span: Span, fetcher: "Fetcher") -> Renditio
         main="main" in roles,
         side=bool(roles & SIDE_ROLES) or ("alternate" in roles if each.kind == "video" else described),
         encrypted=each.first("ContentProtection") is not None,
+        spherical=any(each.has(f"{kind}Property", PROJECTION) for kind in ("Essential", "Supplemental")),
         view=each.adaptation_set,
     )
 

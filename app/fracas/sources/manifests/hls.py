@@ -1,7 +1,7 @@
 """HLS playlists, as RFC 8216 describes them."""
 
 import re
-from collections import Counter
+from base64 import b64decode
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache, partial
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 SOUND = re.compile(r"(?i)mp4a|[ae]c-[34]|flac|alac|opus|dts|mh[am]|mp3|iamf")
 TEXT = re.compile(r"(?i)wvtt|stpp")
+DRM_KEY = re.compile(r'(?m)^#EXT-X-KEY:.*KEYFORMAT="(?!identity").*')
+PROJECTION = re.compile(r"PROJ-(?!RECT)")
 DESCRIPTION = "public.accessibility.describes-video"
 Entry = dict[str, Any]
 
@@ -40,6 +42,8 @@ class Playlist:
         if self.variables:
             check_manifest_size(len(text) + text.count("{$") * max(map(len, self.variables.values())))
             text = re.sub(r"\{\$([\w-]+)\}", lambda name: self.variables[name[1]], text)
+        if any(not DRM_KEY.match(line) for line in re.findall(r"(?m)^#EXT-X-KEY:.*METHOD=AES-128.*", text)):
+            text = DRM_KEY.sub("", text)  # the same key again, for other players
         self._address_lines = sum(line.strip()[:1] not in ("", "#") for line in text.splitlines())
         self.tags: Entry = m3u8.parse(text)
 
@@ -85,12 +89,11 @@ class Playlist:
         """Without an IV of its own, a segment's is its number."""
         if not key or key.get("method") == "NONE":
             return None
-        is_fetched = key.get("keyformat", "identity") == "identity" and not re.match(r"(?i)(data|skd):", key["uri"])
-        if key.get("method") != "AES-128" or not is_fetched:
+        if key.get("method") != "AES-128" or key.get("keyformat", "identity") != "identity":
             raise EncryptedError(ENCRYPTED)
-        return Key(
-            Part(resolve(self.address, key["uri"])), (int(key["iv"], 16) if key.get("iv") else number).to_bytes(16)
-        )
+        inline = re.fullmatch(r"(?i)data:[^,]*;base64,(.*)", key["uri"])
+        iv = (int(key["iv"], 16) if key.get("iv") else number).to_bytes(16)
+        return Key(b64decode(inline[1]) if inline else Part(resolve(self.address, key["uri"])), iv)
 
     def _check_media(self) -> None:
         tags = self.tags
@@ -138,10 +141,9 @@ def _codecs(variant: Entry) -> list[str]:
 
 
 def _pictures(master: Playlist, periods: Callable[[str], list[Period]]) -> Iterator[Rendition]:
-    """The variants, and then the angles of each group that has several, but for the one that its variants show."""
+    """The variants, and then the angles of each group, but for the one that its variants show."""
     by_group: dict[str | None, Rendition] = {}
     angles = [each for each in master.tags["media"] if each.get("type") == "VIDEO"]
-    groups = Counter(each.get("group_id") for each in angles)
     shown = {each["stream_info"].get("video"): each["uri"] for each in reversed(master.tags["playlists"])}
     for variant in master.tags["playlists"]:
         info, codecs = variant["stream_info"], _codecs(variant)
@@ -151,17 +153,13 @@ def _pictures(master: Playlist, periods: Callable[[str], list[Period]]) -> Itera
                 codecs=pictures[0],
                 bandwidth=int(info.get("bandwidth") or 0),
                 lines=min(map(int, (info.get("resolution") or "0x0").strip('"').lower().split("x"))),
+                spherical=bool(PROJECTION.search(info.get("req_video_layout") or "")),
                 sound_group=info.get("audio"),
                 sound_codecs=tuple(filter(SOUND.match, codecs)),
             )
             yield by_group[info.get("video")]
     for angle in angles:
-        if (
-            angle.get("uri")
-            and groups[group := angle.get("group_id")] > 1
-            and group in by_group
-            and angle["uri"] != shown[group]
-        ):
+        if angle.get("uri") and (group := angle.get("group_id")) in by_group and angle["uri"] != shown[group]:
             yield replace(
                 by_group[group], periods=partial(periods, angle["uri"]), side=True, view=angle.get("name", "")
             )

@@ -20,6 +20,7 @@ class Rendition:
     main: bool = False
     side: bool = False  # a description, a commentary or another angle
     encrypted: bool = False
+    spherical: bool = False
     view: object = None  # renditions of one picture have the same
     sound_group: str | None = None  # in HLS, the one that a picture names or that a sound is in
     sound_codecs: tuple[str, ...] = ()  # of a picture: those of the sound that goes with it

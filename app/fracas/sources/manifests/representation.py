@@ -3,12 +3,11 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, reduce
 from itertools import accumulate, count, repeat
-from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element
 
 from fracas.errors import ManifestError
@@ -18,9 +17,7 @@ from fracas.sources.addresses import resolve
 from fracas.sources.manifests.limits import check_segment_count
 from fracas.timeline.spans import Span
 
-if TYPE_CHECKING:
-    from fracas.sources.fetcher import Fetcher
-
+Fetch = Callable[[Part], bytes]
 FORMS = ("SegmentTemplate", "SegmentList", "SegmentBase")
 MAX_ADDRESS_LENGTH = 8192
 MAX_SERVERS = 4
@@ -87,13 +84,13 @@ class Representation:
     def _elements(self, path: str) -> list[Element]:
         return next(filter(None, (each.findall(path) for each in self._form)), [])
 
-    def period(self, span: Span, fetcher: "Fetcher | None") -> Period:
-        """Without a fetcher, a single file is not looked into."""
+    def period(self, span: Span, fetch: Fetch | None) -> Period:
+        """Without `fetch`, a single file is not looked into."""
         scale, early = int(self._setting("timescale") or 1), int(self._setting("presentationTimeOffset") or 0)
         period = Period(self.get("id") or "", [], start=span.start, offset=span.start - early / scale, span=span)
         listed = self._elements("{*}SegmentURL")
         if not listed and not self._setting("media"):
-            return self._single_file(period, fetcher)
+            return self._single_file(period, fetch)
         steps, header = self._elements("{*}SegmentTimeline/{*}S"), self._header()
         ticks = Span(early, early + span.seconds * scale)
         times = _timeline(steps, ticks) if steps else self._even_times(ticks, len(listed))
@@ -127,16 +124,16 @@ class Representation:
             raise ValueError("a segment's length")
         return ((round(ticks.start) + length * step, length) for step in range(total))
 
-    def _single_file(self, period: Period, fetcher: "Fetcher | None") -> Period:
-        if fetcher and self._setting("indexRange"):
+    def _single_file(self, period: Period, fetch: Fetch | None) -> Period:
+        if fetch and self._setting("indexRange"):
             where = self._part(None, self._setting("indexRange"))
             try:
-                index = segment_index(fetcher.fetch(where), where.first)
+                index = segment_index(fetch(where), where.first)
             except MissingPartError as error:
                 if self._server + 1 < self._servers:  # so that the next is tried
                     raise ManifestError(f"A rendition's index cannot be read: {error}.") from None
                 index = None
-            if index and self._is_all(index, fetcher):
+            if index and self._is_all(index, fetch):
                 return self._indexed(period, index, self._header() or Part(self.base, 0, where.first))
         seconds = period.span.seconds if period.span.end < math.inf else 0
         return replace(period, segments=[Segment(seconds, Part(self.base))], whole_file=True)
@@ -151,11 +148,11 @@ class Representation:
         ]
         return replace(period, segments=[each for _, each in shown], start=shown[0][0] if shown else period.start)
 
-    def _is_all(self, index: SegmentIndex, fetcher: "Fetcher") -> bool:
+    def _is_all(self, index: SegmentIndex, fetch: Fetch) -> bool:
         """Some files have an index before each fragment."""
         _, offset, size = index.entries[-1]
         with suppress(MissingPartError):
-            return fetcher.fetch(Part(self.base, offset + size, 8))[4:] not in (b"sidx", b"moof", b"styp")
+            return fetch(Part(self.base, offset + size, 8))[4:] not in (b"sidx", b"moof", b"styp")
         return True
 
     def _header(self) -> Part | None:

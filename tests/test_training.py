@@ -98,7 +98,7 @@ def test_a_changed_recipe_trains_on_sound_files_and_calibrates_on_video(corpus, 
 @pytest.mark.parametrize(
     ("line", "name"),
     [
-        ("max_looks = 4", "grey_levels_per_look"),
+        ("context_seconds = 2.0", "context_seconds"),
         ("max_dilution = 0.75", "max_dilution"),
         ("sharpness = 40", "sharpness"),
     ],

@@ -1,6 +1,6 @@
 """The report, as users receive and store it. Times are seconds on the player's clock."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from pydantic import BaseModel, Field
 
@@ -8,6 +8,7 @@ from fracas.model.levels import Level, Severity, Style, Thresholds
 from fracas.timeline.gaps import Gap
 
 MinLevel = Literal["low", "medium", "high"]
+MIN_LEVELS: tuple[MinLevel, ...] = get_args(MinLevel)
 MaxSeverity = Literal["none", "mild", "moderate"]
 Verdict = Literal["violent", "nonviolent"]
 Outcome = Literal["allow", "review", "block"]

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from fracas.analysis.grades import STRONG, severity_of
 from fracas.analysis.outline import Outline
-from fracas.analysis.report import MaxSeverity, MinLevel, Report, Summary
+from fracas.analysis.report import MIN_LEVELS, MaxSeverity, MinLevel, Report, Summary
 from fracas.analysis.ruling import Ruling
 from fracas.analysis.scenes import main_reasons, main_style, ruled, summarise
 from fracas.exports.skips import skip_spans
@@ -22,7 +22,6 @@ from fracas.timeline.spans import Span, subtract
 
 NO_REASON = "other"
 EDGE_SECONDS = 0.25  # by which another encode can move a scene's edges
-MIN_LEVELS: tuple[MinLevel, ...] = get_args(MinLevel)
 
 
 class Tally(BaseModel):

@@ -9,7 +9,7 @@ import numpy as np
 
 from fracas.analysis.outline import Outline
 from fracas.analysis.ranking import build_report
-from fracas.analysis.report import MinLevel, Report, Timed
+from fracas.analysis.report import MIN_LEVELS, Report, Timed
 from fracas.analysis.scenes import find_scenes
 from fracas.model.model import Model
 from fracas.timeline.spans import Span, subtract
@@ -19,7 +19,6 @@ from fracas.training.by_window import WindowOutcome, judge_windows, measure_wind
 from fracas.training.examples import label_of_each
 from fracas.training.recordings import Recording, holding
 
-FLAG_LEVELS: tuple[MinLevel, ...] = ("low", "medium", "high")
 FUSED = ""  # the fused score's key among the cues'
 RESAMPLES = 1000
 NEUTRAL = 0.5
@@ -60,7 +59,7 @@ def judge(model: Model, recording: Recording) -> Outcome:
     per_shot |= {cue: np.array([shot.cues[cue] for shot in shots], float) for cue in model.cues}
     times, violent = recording.seconds
     outline, flagged = Outline.of_report(report), [np.ones(len(times), bool)]
-    for level in FLAG_LEVELS:
+    for level in MIN_LEVELS:
         flagged.append(holding(outline.spans(outline.flagged(getattr(model.thresholds, level))), times) >= 0)
     seconds = np.array([[(flags & (violent == kind)).sum() for flags in flagged] for kind in (False, True)])
     if recording.whole_file:
@@ -107,7 +106,7 @@ def measure_briefly(outcomes: list[Outcome]) -> dict[str, float]:
     """The figures by window and by level, which also make sense for a part of a film's labels."""
     figures = measure_windows([outcome.windows for outcome in outcomes])
     harmless, violent = np.sum([outcome.seconds for outcome in outcomes], axis=0)
-    for column, level in enumerate(FLAG_LEVELS, 1):
+    for column, level in enumerate(MIN_LEVELS, 1):
         figures[f"{level}.caught"] = metrics.share(violent[column], violent[0])
         figures[f"{level}.false_alarms"] = metrics.share(harmless[column], harmless[0])
         flagged = violent[column] + harmless[column] if violent[0] and harmless[0] else 0

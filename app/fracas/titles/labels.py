@@ -44,7 +44,7 @@ def judged_videos(session: Session, title: TitleRow, job_id: str | None = None) 
         JudgedVideo(title, run.video_id, job_of(session, run.job_id), state.verdicts.standing(run.video_id))
         for run in runs
     ]
-    for ruling in [] if job_id else state.verdicts.unapplied():
+    for ruling in [] if job_id else state.verdicts.unapplied:
         others[ruling.video_id].append(ruling)
     for video_id, rulings in others.items():
         job = job_of(session, run.job_id) if (run := state.videos.analysed.get(video_id)) else None

@@ -40,7 +40,7 @@ class TitleState:
         return {each.video_id for each in self.reviewers_acts.values()}
 
     def case(self) -> Case:
-        videos, unapplied, blocks = self.videos, self.verdicts.unapplied(), self.sign_offs.blocks()
+        videos, unapplied, blocks = self.videos, self.verdicts.unapplied, self.sign_offs.blocks()
         (allowed, settled), shown = self.sign_offs.approvals(), self.sign_offs.shown()
         return Case(
             findings=videos.analysis_of(videos.in_force.job_id).findings(self.verdicts.applied())

@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import cached_property
 from math import inf
 from operator import attrgetter, itemgetter
 
@@ -30,6 +31,7 @@ class Verdicts:
     def applied(self) -> list[Ruling]:
         return self.standing(self._videos.in_force.video_id) if self._videos.in_force else []
 
+    @cached_property
     def unapplied(self) -> list[Ruling]:
         """Verdicts that stand on other videos, where the one in force shows something else."""
         current = self._videos.in_force.video_id if self._videos.in_force else ""
@@ -45,7 +47,7 @@ class Verdicts:
         """Violent ones among the unapplied, where the video in force has that time and no verdict of its own."""
         in_force = self._videos.in_force
         duration = self._videos.analysis_of(in_force.job_id).duration if in_force else inf
-        violent = [each for each in self.unapplied() if each.verdict == "violent"]
+        violent = [each for each in self.unapplied if each.verdict == "violent"]
         judged = [each.span for each in self.applied()] if violent else []
         return [each.over(part) for each in violent for part in subtract([each.span], [*judged, Span(duration, inf)])]
 

@@ -136,7 +136,7 @@ def post_verdict(reviews: Reviewing, body: RangeVerdictBody) -> Title:
 def list_verdicts(service: Running, title_id: TitleId) -> VerdictList:
     with service.storage.database.reading() as session:
         verdicts = stored_state(session, title_id).verdicts
-    return VerdictList(verdicts=verdicts.applied(), unapplied=verdicts.unapplied())
+    return VerdictList(verdicts=verdicts.applied(), unapplied=verdicts.unapplied)
 
 
 @router.delete("/v1/titles/{id}/verdicts/{verdict_id}")
